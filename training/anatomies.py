@@ -4,11 +4,12 @@ An anatomy is a stack of translucent bodies: the object, neighbours that touch o
 cross it. Each example bends them all a little, and exposes them differently.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from napari_raam.core.shape.axis import long_axis
 from napari_raam.core.shape.curves import as_points, normalised, resample, signed_area
 
 POINTS = 128
@@ -24,6 +25,7 @@ class Body:
     grain: float
     patchiness: int  # seeds the fields by which these vary over the body
     looseness: float  # how freely it moves apart from the others
+    softness: float  # how far in from the edge the absorption sets in
 
 
 def waves(rng, length, count=8):
@@ -58,8 +60,8 @@ def random_curve(rng):
 
 
 def random_body(rng, curve, strength, looseness):
-    bony = rng.random() < 0.6
-    sign = 1 if bony or rng.random() < 0.4 else -1
+    bony = rng.random() < 0.5
+    sign = 1 if bony or rng.random() < 0.35 else -1
     return Body(
         curve,
         sign * strength * rng.uniform(0.1, 0.7),
@@ -69,13 +71,14 @@ def random_body(rng, curve, strength, looseness):
         strength * rng.uniform(0, 0.15),
         int(rng.integers(2**31)),
         looseness,
+        0 if bony else rng.uniform(0, 0.05),
     )
 
 
 def random_anatomy(rng):
     """Return the bodies, the object first."""
     own = random_curve(rng)
-    bodies = [random_body(rng, own, 1.0, rng.uniform(0.01, 0.05))]
+    bodies = [random_body(rng, own, rng.uniform(0.5, 1.1), rng.uniform(0.01, 0.06))]
     for _ in range(rng.integers(3, 8)):
         place = rng.integers(POINTS)
         outwards = -1j * (own[(place + 3) % POINTS] - own[place - 3])
@@ -84,13 +87,18 @@ def random_anatomy(rng):
         nearest = curve[(curve / outwards).real.argmin()]
         curve = curve - nearest + own[place] + outwards * rng.normal(0.04, 0.12)
         bodies.append(random_body(rng, curve, rng.uniform(0.3, 1.2), rng.uniform(0.01, 0.06)))
+    if rng.random() < 0.4:  # look-alikes on either side
+        side = 1j * long_axis(own) * np.ptp((own / long_axis(own)).imag)
+        for way in (1, -1):
+            twin = bend(rng, 0.08, 0.8)(own) * np.exp(rng.normal(0, 0.1, 2) @ [1, 1j])
+            bodies.append(replace(bodies[0], curve=twin + way * side * rng.uniform(0.9, 1.3), looseness=0.05))
     if rng.random() < 0.4:
         turn, gap, arch = np.exp(2j * np.pi * rng.random()), rng.uniform(0.2, 0.45), rng.normal(0, 0.25)
         line = np.linspace(-2.5, 2.5, POINTS // 2)
         for level in np.arange(-1.5, 1.5, gap):
             side = line + 1j * (level + arch * line**2)
             band = turn * np.concatenate([side, side[::-1] + 0.4j * gap])
-            bodies.append(random_body(rng, band, rng.uniform(0.1, 0.35), 0.05))
+            bodies.append(random_body(rng, band, rng.uniform(0.1, 0.35), rng.uniform(0.03, 0.12)))
     return bodies
 
 
@@ -102,7 +110,7 @@ def noise(rng, side, sigma):
 
 def expose(bodies, rng):
     """Return a film of an anatomy, and the object's outline on it as a careful person would draw it."""
-    size = rng.uniform(45, 120)
+    size = rng.uniform(45, 130)
     side, together = int(size * 4.6), bend(rng, 0.04, 0.8)
     coarse = (np.arange(24)[:, None] + 1j * np.arange(24) - 11.5 * (1 + 1j)) * 4.6 / 24
     film = rng.uniform(0.05, 0.4) * noise(rng, side, size * 0.5) + rng.uniform(0, 0.06) * noise(
@@ -127,13 +135,16 @@ def expose(bodies, rng):
         )
         layer = np.exp(-((depth / body.cortex_depth) ** 2))
         inside = (
-            body.step * step
+            body.step * step * np.tanh(depth / body.softness if body.softness else np.inf)
             + body.bulge * np.tanh(3 * depth)
             + body.cortex * cortex * layer
             + body.grain * grain
         )
         film += (mask / 255 * inside).astype(np.float32) * np.float32(rng.uniform(0.7, 1.3))
-    for _ in range(rng.poisson(0.5)):
+    # Ridges, as of vessels or trabeculae.
+    ridges = np.exp(-8 * noise(rng, side, size * rng.uniform(0.02, 0.08)) ** 2)
+    film += np.float32(0.25 * rng.random() ** 3) * ridges * noise(rng, side, size * 0.3).clip(0)
+    for _ in range(rng.poisson(0.7)):
         ends = rng.uniform(-2.5, 2.5, (2, 2)).view(complex)[:, 0]
         cable = as_points(bend(rng, 0.4, 1.0)(np.linspace(*ends, 60)) * size + side / 2 * (1 + 1j))
         drawn = cv2.polylines(
@@ -143,5 +154,6 @@ def expose(bodies, rng):
     film = cv2.GaussianBlur(film, (0, 0), max(size * 0.005 * 5 ** rng.random() ** 2, 0.5))
     film += 0.008 * 10 ** rng.random() * noise(rng, side, rng.uniform(0.3, 1.0))
     film = np.tanh((film - np.median(film)) / film.std() * rng.uniform(0.1, 0.5) + rng.normal(0, 0.3))
-    drawn = bend(rng, 0.004, 0.15)(outline)[::2] * size + side / 2 * (1 + 1j)
+    drawn = bend(rng, 0.25 * bodies[0].softness, 0.5)(bend(rng, 0.004, 0.15)(outline))
+    drawn = drawn[::2] * size + side / 2 * (1 + 1j)
     return film.astype(np.float32), as_points(drawn)

@@ -26,7 +26,7 @@ from napari_raam.core.learning.parts import part_examples
 from napari_raam.core.settings import TrainSettings
 from napari_raam.core.types import no_progress
 
-ANATOMIES, EXAMPLES, BATCH = 120, 6, 8
+ANATOMIES, EXAMPLES, BATCH = 360, 5, 16
 
 
 def parts_of(films, outlines, marks):
@@ -77,7 +77,7 @@ def teach(ribbon, start, parts, steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=20000)
+    parser.add_argument("--steps", type=int, default=22000)
     parser.add_argument(
         "--hands", type=Path, help="the folder of the films that training/hand/outlines are on"
     )
@@ -86,7 +86,7 @@ def main():
     args = parser.parse_args()
     parts = Parallel(2)(delayed(invented)(seed) for seed in range(ANATOMIES))
     if args.hands:
-        parts += 3 * hands(args.hands)
+        parts += 8 * hands(args.hands)
     starts = starting_nets.unpack(np.load(args.start)) if args.start else (None, None)
     jobs = (delayed(teach)(r, s, parts, args.steps) for r, s in zip((COARSE, FINE), starts, strict=True))
     np.savez_compressed(args.output, **starting_nets.pack(Parallel(2, max_nbytes=None)(jobs)))

@@ -1,15 +1,17 @@
 """The edge net: a small convolutional net that says where an outline's true edge crosses a ribbon."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
+from napari_raam.core.appearance.layers import backwards, forwards, mixed, over_cells, quarters
 from napari_raam.core.appearance.ribbon import Ribbon
 from napari_raam.core.shape.curves import interpolation
 from napari_raam.core.types import Array
 
-WIDTH = 32
+WIDTH, DEPTH = 32, 3
+INNER_WIDTH, INNER_DEPTH = 64, 4
 KNOTS = 8
 LAYERS = (
     ("across", 1),
@@ -20,21 +22,33 @@ LAYERS = (
     ("along", 4),
     ("across", 1),
 )
-"""Each layer's direction on the ribbon, and the distance between its three taps."""
+"""A stack takes as many of these as it has weights for."""
+
+SHARED, OWN = ("entry", "trunk", "bridges", "inner"), ("biases", "inner_biases", "heads")
+"""The weights that all outlines share, and those that have a row for each outline."""
+
+
+def _nothing() -> Array:
+    return np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class EdgeNet:
-    """Weights that all outlines share, and biases and heads that vary along each outline.
+    """A stack of residual layers. Before its last, a wider stack at half the resolution adds the context.
 
-    Each layer is h += W · taps(relu(h)) + bias. Biases and heads are interpolated between knots.
+    Biases and heads vary along each outline, between knots. A net in a model file of format 1 has a longer
+    trunk and no inner stack, and reads fewer features.
 
     Attributes
     ----------
     entry : (WIDTH, features) array
-    trunk : (layers, WIDTH, 3 * WIDTH) array
-    biases : (outlines, layers + 1, WIDTH, KNOTS) array
+    trunk : (DEPTH, WIDTH, 3 * WIDTH) array
+    biases : (outlines, DEPTH + 1, WIDTH, KNOTS) array
     heads : (outlines, KNOTS * fold, WIDTH) array
+    bridges : (2, INNER_WIDTH, 4 * WIDTH) array
+        From each 2 × 2 block of the trunk to the inner stack and, transposed, back.
+    inner, inner_biases
+        The inner stack's counterparts of `trunk` and `biases`.
     """
 
     ribbon: Ribbon
@@ -42,93 +56,125 @@ class EdgeNet:
     trunk: Array
     biases: Array
     heads: Array
+    bridges: Array = field(default_factory=_nothing)
+    inner: Array = field(default_factory=_nothing)
+    inner_biases: Array = field(default_factory=_nothing)
 
     def logits(self, features: Array, outlines: Array, tape: list[Array] | None = None) -> Array:
         """Return (n, offsets, stations) log-likelihoods for n ribbons on these outlines, by number.
 
         `tape` collects what `gradient` needs.
         """
-        ribbon, biases = self.ribbon, self.biases[outlines]
-        count, width, hats = len(features), len(self.entry), _hats(self.ribbon)
-        hidden = self.entry @ features + biases[:, 0] @ hats
-        # The hats ride along as extra inputs, so that one product also adds the biases.
-        weights = np.empty((count, len(self.trunk), width, 3 * width + KNOTS), hidden.dtype)
-        weights[..., : 3 * width], weights[..., 3 * width :] = self.trunk, biases[:, 1:]
-        kept = 1 if tape is None else len(LAYERS)
-        all_taps = np.empty((kept, count, 3 * width + KNOTS, hidden.shape[2]), hidden.dtype)
-        all_taps[:, :, 3 * width :] = hats
-        for number, layer in enumerate(LAYERS):
-            taps = all_taps[number % kept]
-            np.maximum(hidden, 0, out=taps[:, :width])
-            _fill_taps(taps, width, layer, ribbon.stations)
-            hidden += weights[:, number] @ taps
-        np.maximum(hidden, 0, out=hidden)
+        ribbon, count, last = self.ribbon, len(features), len(self.trunk) - 1
+        biases = _at_stations(self.biases[outlines], ribbon.stations)
+        entered = (self.entry @ features[:, : self.entry.shape[1]]).reshape(count, WIDTH, ribbon.cells, -1)
+        hidden = np.add(entered.transpose(1, 2, 0, 3), biases[0], order="C")
+        forwards(hidden, LAYERS[:last], self.trunk[:last], biases[1:-1], tape)
+        if len(self.inner):
+            self._add_context(hidden, outlines, tape)
+        forwards(hidden, LAYERS[last : last + 1], self.trunk[last:], biases[-1:], tape)
+        top = np.maximum(hidden.transpose(2, 0, 1, 3), 0, order="C").reshape(count, WIDTH, -1)
         if tape is not None:
-            tape += [*all_taps, hidden]
-        by_knot = (self.heads[outlines] @ hidden).reshape(count, KNOTS, ribbon.fold, -1)
-        folded = np.einsum("nkfp,kp->nfp", by_knot, hats).reshape(count, ribbon.fold, ribbon.cells, -1)
-        return folded.swapaxes(1, 2).reshape(count, -1, ribbon.stations)
-
-    def gradient(self, features: Array, outlines: Array, tape: list[Array], slope: Array) -> "EdgeNet":
-        """Carry a loss's slope by the logits back to the weights; biases and heads get a row a ribbon."""
-        ribbon, count, width, hats = self.ribbon, len(features), len(self.entry), _hats(self.ribbon)
-        folded = slope.reshape(count, ribbon.cells, ribbon.fold, -1).swapaxes(1, 2)
-        by_knot = (folded.reshape(count, 1, ribbon.fold, -1) * hats[:, None]).reshape(
-            count, -1, hats.shape[1]
+            tape.append(top)
+        by_knot = (self.heads[outlines] @ top).reshape(count, KNOTS, ribbon.fold, -1)
+        folded = np.einsum("nkfp,kp->nfp", by_knot, _hats(ribbon.stations, ribbon.cells))
+        return (
+            folded.reshape(count, ribbon.fold, ribbon.cells, -1)
+            .swapaxes(1, 2)
+            .reshape(count, -1, ribbon.stations)
         )
-        heads = by_knot @ tape[-1].mT
+
+    def gradient(self, features: Array, outlines: Array, tape: list[Array], slope: Array) -> dict[str, Array]:
+        """Carry a loss's slope by the logits back to the weights, by name. `OWN` ones get a row a ribbon."""
+        ribbon, count, last, top = self.ribbon, len(features), len(self.trunk) - 1, tape.pop()
+        folded = slope.reshape(count, ribbon.cells, ribbon.fold, -1).swapaxes(1, 2)
+        by_knot = folded.reshape(count, 1, ribbon.fold, -1) * _hats(ribbon.stations, ribbon.cells)[:, None]
+        by_knot = by_knot.reshape(count, -1, top.shape[2])
         back = self.heads[outlines].mT @ by_knot
-        back *= tape[-1] > 0
-        weights = np.empty((count, len(self.trunk), width, 3 * width + KNOTS), back.dtype)
-        # Going backwards is the same convolution, with the taps swapped and each block transposed.
-        reverse = self.trunk.reshape(-1, width, 3, width)[:, :, [0, 2, 1]].transpose(0, 3, 2, 1)
-        reverse = reverse.reshape(self.trunk.shape)
-        taps = np.empty((count, 3 * width, back.shape[2]), back.dtype)
-        taps[:, :width] = back
-        back = taps[:, :width]
-        for number in reversed(range(len(LAYERS))):
-            np.matmul(back, tape[number].mT, out=weights[:, number])
-            _fill_taps(taps, width, LAYERS[number], ribbon.stations)
-            change = reverse[number] @ taps
-            change *= tape[number][:, :width] > 0
-            back += change
-        biases = np.concatenate([(back @ hats.T)[:, None], weights[..., 3 * width :]], axis=1)
-        return EdgeNet(ribbon, (back @ features.mT).sum(0), weights[..., : 3 * width].sum(0), biases, heads)
+        back *= top > 0
+        back = back.reshape(count, WIDTH, ribbon.cells, -1).transpose(1, 2, 0, 3).copy()
+        late = backwards(back, LAYERS[last : last + 1], self.trunk[last:], tape)
+        context = self._context_gradient(back, tape)
+        early = backwards(back, LAYERS[:last], self.trunk[:last], tape)
+        return context | {
+            "entry": (back.transpose(2, 0, 1, 3).reshape(count, WIDTH, -1) @ features.mT).sum(axis=0),
+            "trunk": np.concatenate([early[0], late[0]]),
+            "biases": _at_knots(over_cells(back)[None], early[1], late[1]),
+            "heads": by_knot @ top.mT,
+        }
+
+    def _add_context(self, hidden: Array, outlines: Array, tape: list[Array] | None) -> None:
+        blocks = np.maximum(quarters(hidden), 0, order="C")
+        inner = mixed(self.bridges[0], blocks)
+        biases = _at_stations(self.inner_biases[outlines], inner.shape[-1])
+        inner += biases[0]
+        forwards(inner, LAYERS[: len(self.inner)], self.inner, biases[1:], tape)
+        np.maximum(inner, 0, out=inner)
+        if tape is not None:
+            tape += [blocks, inner]
+        _add_to_blocks(hidden, mixed(self.bridges[1].T, inner))
+
+    def _context_gradient(self, back: Array, tape: list[Array]) -> dict[str, Array]:
+        inner, blocks, by_block = tape.pop(), tape.pop(), quarters(back).copy()
+        inward = mixed(self.bridges[1], by_block)
+        inward *= inner > 0
+        weights, biases = backwards(inward, LAYERS[: len(self.inner)], self.inner, tape)
+        _add_to_blocks(back, mixed(self.bridges[0].T, inward).reshape(blocks.shape) * (blocks > 0))
+        bridges = [
+            wide.reshape(INNER_WIDTH, -1) @ narrow.reshape(4 * WIDTH, -1).T
+            for wide, narrow in ((inward, blocks), (inner, by_block))
+        ]
+        return {
+            "bridges": np.array(bridges),
+            "inner": weights,
+            "inner_biases": _at_knots(over_cells(inward)[None], biases),
+        }
 
 
 def random_net(ribbon: Ribbon, rng: np.random.Generator) -> EdgeNet:
     """Return an untrained net for one outline."""
+
+    def drawn(gain: float, *shape: int) -> Array:
+        return rng.normal(0, gain * shape[-1] ** -0.5, shape).astype(np.float32)
+
     return EdgeNet(
         ribbon,
-        rng.normal(0, 2 * ribbon.feature_count**-0.5, (WIDTH, ribbon.feature_count)).astype(np.float32),
-        rng.normal(0, 0.7 * (3 * WIDTH) ** -0.5, (len(LAYERS), WIDTH, 3 * WIDTH)).astype(np.float32),
-        np.zeros((1, len(LAYERS) + 1, WIDTH, KNOTS), np.float32),
-        np.zeros((1, KNOTS * ribbon.fold, WIDTH), np.float32),
+        entry=drawn(2, WIDTH, ribbon.feature_count),
+        trunk=drawn(0.7, DEPTH, WIDTH, 3 * WIDTH),
+        biases=drawn(0, 1, DEPTH + 1, WIDTH, KNOTS),
+        heads=drawn(0, 1, KNOTS * ribbon.fold, WIDTH),
+        bridges=drawn(1, 2, INNER_WIDTH, 4 * WIDTH),
+        inner=drawn(0.7, INNER_DEPTH, INNER_WIDTH, 3 * INNER_WIDTH),
+        inner_biases=drawn(0, 1, INNER_DEPTH + 1, INNER_WIDTH, KNOTS),
     )
 
 
-def _fill_taps(taps: Array, width: int, layer: tuple[str, int], stations: int) -> None:
-    """Copy the first `width` rows into the next two blocks, shifted either way.
+def _add_to_blocks(hidden: Array, values: Array) -> None:
+    corners = quarters(hidden)
+    values = values.reshape(corners.shape)
+    # One at a time, or numpy would run its inner loop over the two corners that are neighbours in memory.
+    for corner in np.ndindex(2, 2):
+        corners[corner] += values[corner]
 
-    Positions run along the outline fastest. Shifting the flat rows and then mending the ends is several
-    times quicker than shifting a grid.
-    """
-    direction, step = layer
-    shift = step * stations if direction == "across" else step
-    here, behind, ahead = taps[:, :width], taps[:, width : 2 * width], taps[:, 2 * width : 3 * width]
-    behind[..., shift:], ahead[..., :-shift] = here[..., :-shift], here[..., shift:]
-    if direction == "across":
-        behind[..., :shift] = ahead[..., -shift:] = 0
-        return
-    for near, far in enumerate(range(stations - step, stations)):
-        behind[..., near::stations], ahead[..., far::stations] = (
-            here[..., far::stations],
-            here[..., near::stations],
-        )
+
+def _at_stations(biases: Array, stations: int) -> Array:
+    """Turn (ribbons, layers, channels, KNOTS) into (layers, channels, 1, ribbons, stations)."""
+    spread = biases.transpose(1, 2, 0, 3).reshape(-1, KNOTS) @ _hats(stations)
+    return spread.reshape(*biases.shape[1:3], 1, -1, stations)
+
+
+def _at_knots(*slopes: Array) -> Array:
+    """Carry (layers, channels, ribbons, stations) slopes back through `_at_stations`."""
+    joined = np.concatenate(slopes)
+    stations = joined.shape[-1]
+    return (
+        (joined.reshape(-1, stations) @ _hats(stations).T)
+        .reshape(*joined.shape[:3], -1)
+        .transpose(2, 0, 1, 3)
+    )
 
 
 @cache
-def _hats(ribbon: Ribbon) -> Array:
+def _hats(stations: int, cells: int = 1) -> Array:
     """The (KNOTS, cells * stations) weight of each knot at each position."""
-    shares = np.arange(ribbon.stations) / ribbon.stations
-    return np.tile(interpolation(KNOTS, shares).T, ribbon.cells).astype(np.float32)
+    return np.tile(interpolation(KNOTS, np.arange(stations) / stations).T, cells).astype(np.float32)

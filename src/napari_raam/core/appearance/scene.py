@@ -14,7 +14,7 @@ from napari_raam.core.film import Film
 from napari_raam.core.shape.curves import radius
 from napari_raam.core.types import Array, Box, Marks
 
-WORKING_RADIUS = 64
+WORKING_RADIUS = 90
 """A film is halved for as long as the object's radius stays above this many pixels."""
 
 REACH = 0.75

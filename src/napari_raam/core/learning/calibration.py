@@ -8,7 +8,8 @@ from napari_raam.core.appearance.model import JUDGED_LEVEL, SAMPLE_COUNTS
 from napari_raam.core.appearance.net import EdgeNet
 from napari_raam.core.appearance.scene import Scene
 from napari_raam.core.film import Film
-from napari_raam.core.learning.lessons import rough_guesses, training_view
+from napari_raam.core.learning.guesses import rough_guesses
+from napari_raam.core.learning.lessons import training_view
 from napari_raam.core.learning.occluders import covered
 from napari_raam.core.learning.parts import PartExamples, build_levels
 from napari_raam.core.matching.fit import Task, fit_part

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_raam.core.appearance.net import KNOTS, EdgeNet
+from napari_raam.core.appearance.net import KNOTS, OWN, SHARED, EdgeNet
 from napari_raam.core.learning.lessons import Lessons
 from napari_raam.core.types import Array
 
-MATRIX_RATE, VECTOR_RATE, DECAY = 0.005, 0.012, 0.02
-WARM_UP = 15
+MATRIX_RATE, VECTOR_RATE, DECAY = 0.006, 0.015, 0.02
+WARM_UP = 10
 TARGET_BLUR = 0.7
 """The width, in offsets, of the peak that the net should give at the true edge."""
 
@@ -23,14 +23,16 @@ class Learner:
 
     def __init__(self, start: EdgeNet, outlines: int, steps: int) -> None:
         self.steps, self.done = steps, 0
-        self.common = replace(start, **{name: getattr(start, name).copy() for name in _MATRICES + _VECTORS})
-        self.own = {name: np.zeros((outlines, *getattr(start, name).shape[1:]), "f4") for name in _VECTORS}
-        self._momentum = {name: np.zeros_like(getattr(start, name)) for name in _MATRICES}
+        self.common = replace(start, **{name: getattr(start, name).copy() for name in SHARED + OWN})
+        self.own = {name: np.zeros((outlines, *getattr(start, name).shape[1:]), "f4") for name in OWN}
+        self._momentum = {name: np.zeros_like(getattr(start, name)) for name in SHARED}
         self._own_moments = {name: np.zeros((2, *own.shape), "f4") for name, own in self.own.items()}
         self._common_moments = {
             name: np.zeros((2, *_knot_sum(name, own[:1]).shape), "f4") for name, own in self.own.items()
         }
         self._visits = np.zeros(outlines)
+        # Once glibc has freed a block this large, it stops handing each step's arrays back to the system.
+        np.empty(30 * 2**20, np.uint8)
         ribbon = start.ribbon
         self._grid = (ribbon.offsets / ribbon.step)[:, None]
         # Lessons have their edge near the middle. Adding that prior here, and not in a match, leaves the
@@ -40,7 +42,7 @@ class Learner:
     def net(self, outlines: Array | slice = slice(None)) -> EdgeNet:
         """Return the net as it stands, for these outlines."""
         vectors = {name: getattr(self.common, name) + own[outlines] for name, own in self.own.items()}
-        return EdgeNet(self.common.ribbon, self.common.entry.copy(), self.common.trunk.copy(), **vectors)
+        return replace(self.common, **vectors, **{name: getattr(self.common, name).copy() for name in SHARED})
 
     def learn(self, lessons: Lessons) -> float:
         """Take one step. Returns the lessons' mean log-likelihood ratio, against the prior alone."""
@@ -61,18 +63,18 @@ class Learner:
         gain = (wanted * np.log(given / _softmax(prior[None]))).sum(axis=1, keepdims=True)
         return float(gain[usable].mean()) if usable.any() else 0.0
 
-    def _step_matrices(self, gradient: EdgeNet, rate: float) -> None:
+    def _step_matrices(self, gradient: dict[str, Array], rate: float) -> None:
         for name, momentum in self._momentum.items():
-            slope, weights = getattr(gradient, name), getattr(self.common, name)
+            slope, weights = gradient[name], getattr(self.common, name)
             momentum += 0.1 * (slope - momentum)
             weights *= 1 - rate * DECAY
             weights -= rate * _orthogonalised(0.9 * momentum + 0.1 * slope)
 
-    def _step_vectors(self, gradient: EdgeNet, present: Array, rows: Array, rate: float) -> None:
+    def _step_vectors(self, gradient: dict[str, Array], present: Array, rows: Array, rate: float) -> None:
         self._visits[present] += 1
         gather = (rows == np.arange(len(present))[:, None]).astype(np.float32)
         for name, own in self.own.items():
-            slopes = getattr(gradient, name)
+            slopes = gradient[name]
             slopes = (gather @ slopes.reshape(len(rows), -1)).reshape(-1, *slopes.shape[1:])
             moments = self._own_moments[name][:, present]
             visits = self._visits[present].reshape(-1, *[1] * (own.ndim - 1)).astype(np.float32)
@@ -82,9 +84,6 @@ class Learner:
             getattr(self.common, name)[:] -= (
                 0.5 * rate * (np.tile(step, (1, KNOTS, 1)) if name == "heads" else step)
             )
-
-
-_MATRICES, _VECTORS = ("entry", "trunk"), ("biases", "heads")
 
 
 def _knot_sum(name: str, slopes: Array) -> Array:

@@ -8,17 +8,22 @@ import numpy as np
 
 from napari_raam.core.appearance.ribbon import COARSE, Ribbon
 from napari_raam.core.appearance.scene import View
+from napari_raam.core.learning.guesses import astray, rough_guesses, stretched
 from napari_raam.core.learning.occluders import covered
 from napari_raam.core.learning.parts import PartExamples
-from napari_raam.core.shape.curves import interpolation, placed, pose_of, radius
-from napari_raam.core.shape.model import ShapeModel
+from napari_raam.core.shape.curves import interpolation, pose_of, radius
 from napari_raam.core.types import Array, Marks
 
-COVERED_SHARE = (0.85, 0.6)
-"""How often a coarse and a fine lesson is partly covered."""
+COVERED_SHARE, COVERAGE = 0.85, (0.08, 0.8)
+"""How often a lesson is partly covered, and how much of it then is."""
 
-COVERAGE = (0.08, 0.8)
-ROUGHNESS, FAR_SHARE = (1.0, 0.3), 0.1
+GHOST_SHARE, WIDTH_SPREAD = 0.6, 0.18
+"""So that a few films teach like many, other anatomy often shows through, and the ribbon's width varies."""
+
+STRETCHED_SHARE, STRETCH = 0.35, (0.25, 0.08)
+"""How often one end is out of place, and by how many radii in a coarse and a fine lesson."""
+
+ROUGHNESS, FAR_SHARE = (1.0, 0.45), 0.1
 """How wrong a coarse and a fine lesson's outline is, and how often a coarse one is much more so."""
 
 LOST_SHARE = 0.06
@@ -29,7 +34,7 @@ BLURS = (0, 0, 0, 0, 0, 0, 0.01, 0.019)
 
 CHUNK = 8
 CACHED_VIEWS = 1500
-_DENSE, _WINDOW = 256, np.arange(-20, 21)
+_DENSE, _WINDOW, _SWELLS = 256, np.arange(-20, 21), 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +83,6 @@ def training_view(part: PartExamples, example: int, blur: float) -> View:
     return View((view.pixels - (low + high) / 2) / (high - low or 1), view.scale, view.offset)
 
 
-def rough_guesses(shape: ShapeModel, marks: Marks, roughness: Array, rng: np.random.Generator) -> Marks:
-    """Spoil (n, marks) true shapes: like a rough start at a roughness of 1, like a good match near 0."""
-    roughness = roughness[:, None]
-    spoilt = marks + (placed(shape.mean, marks) - marks) * np.minimum(1.2 * roughness, 1)
-    scores = rng.standard_normal((len(marks), len(shape.prior)))
-    scores[:, :4] *= 0.95 * roughness
-    scores[:, 4:] *= np.hypot(0.3 * np.minimum(roughness, 1.4), 0.3)
-    return spoilt + pose_of(shape.mean, marks)[1][:, None] * (scores.astype(np.float32) @ shape.prior)
-
-
 def _dealt(arrays: list[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.stack(arrays, axis=1).reshape(-1, *arrays[0].shape[1:])
 
@@ -105,28 +100,26 @@ def _lessons(
     roughness = rng.uniform(0.1, 1.4, count) * ROUGHNESS[not coarse]
     roughness *= np.where(rng.random(count) < FAR_SHARE * coarse, 2.5, 1)
     guess = rough_guesses(part.shape, truth, roughness, rng)
-    centres, turns = pose_of(part.shape.mean, guess)
-    lost = rng.random(count) < LOST_SHARE * coarse
-    if lost.any():
-        spin, away = np.exp(2j * np.pi * rng.random((2, count, 1)))
-        guess[lost] = ((guess - centres[:, None]) * spin + centres[:, None] + 0.5 * turns[:, None] * away)[
-            lost
-        ]
-    sizes = (np.abs(turns) * np.exp(rng.normal(0, 0.06, count))).astype(np.float32)
+    sizes = (np.abs(pose_of(part.shape.mean, guess)[1]) * np.exp(rng.normal(0, 0.06, count))).astype("f4")
+    lengths = sizes * rng.normal(0, STRETCH[not coarse], count) * (rng.random(count) < STRETCHED_SHARE)
+    guess, lost = stretched(guess, lengths, rng), rng.random(count) < LOST_SHARE * coarse
+    guess[lost] = astray(guess[lost], rng)
     feet, normals = ribbon.lines_on(guess[:, span], layout.windings[outline])
-    positions = ribbon.positions(feet, normals * sizes[:, None, None])
-    coverage = rng.uniform(*COVERAGE, count) * (rng.random(count) < COVERED_SHARE[not coarse])
-    grey = np.array(
-        [
-            covered(view, where.reshape(-1, ribbon.stations), own[span], float(size), float(share), rng)
-            for view, where, own, size, share in zip(views, positions, truth, sizes, coverage, strict=True)
-        ]
-    ).reshape(positions.shape)
+    widths = sizes[:, None] * np.exp(rng.normal(0, WIDTH_SPREAD, (count, _SWELLS)) @ _swells(ribbon.stations))
+    positions = ribbon.positions(feet, normals * widths[:, None].astype(np.float32))
+    coverage = rng.uniform(*COVERAGE, count) * (rng.random(count) < COVERED_SHARE)
+    grey = np.empty(positions.shape, np.float32)
+    for row, (view, where) in enumerate(
+        zip(views, positions.reshape(count, -1, ribbon.stations), strict=True)
+    ):
+        around = view, where, truth[row, span], float(sizes[row])
+        seen = covered(*around, float(coverage[row]), rng, ghost=rng.random() < GHOST_SHARE)
+        grey[row] = seen.reshape(grey.shape[1:])
     grey *= 1 + rng.uniform(-0.5, 0.5, (count, 1, 1, 1)).astype(np.float32) * grey  # another film's response
     features = ribbon.features(grey, np.exp(rng.normal(0, 0.25, (count, 1, 1, 1))).astype(np.float32))
     middle = ribbon.lines // 2
     offsets = _true_offsets(truth[:, span], part.cuts[chosen, span], feet[:, middle], normals[:, middle])
-    offsets = np.where(lost[:, None], np.inf, offsets / sizes[:, None])
+    offsets = np.where(lost[:, None], np.inf, offsets / widths)
     return Lessons(features, np.full(count, part.numbers[outline]), offsets.astype(np.float32))
 
 
@@ -146,3 +139,8 @@ def _true_offsets(truth: Marks, cuts: Array, feet: Marks, normals: Marks) -> Arr
 @cache
 def _dense_matrix(count: int) -> Array:
     return interpolation(count, np.arange(_DENSE) / _DENSE).T.astype(np.complex64)
+
+
+@cache
+def _swells(stations: int) -> Array:
+    return interpolation(_SWELLS, np.arange(stations) / stations).T

@@ -22,19 +22,35 @@ _SHARP, _SOFT = np.ones(1, np.float32), np.array([0.15, 0.7, 0.15], np.float32)
 
 
 def covered(
-    view: View, positions: Marks, outline: Marks, size: float, coverage: float, rng: np.random.Generator
+    view: View,
+    positions: Marks,
+    outline: Marks,
+    size: float,
+    coverage: float,
+    rng: np.random.Generator,
+    *,
+    ghost: bool = False,
 ) -> Array:
     """Sample (rows, cols) positions around an object of this radius, with about this share under cover.
 
     The view's grey values run from about -0.5 to 0.5. Covering only what is sampled is far cheaper than
-    drawing on the picture.
+    drawing on the picture. With `ghost`, a faint turned copy of the view lies over the anatomy.
     """
-    grey = view.sample(positions)
+    grey, centre = view.sample(positions), np.complex64(outline.mean())
+    if ghost:
+        spin, shift = np.exp(2j * np.pi * rng.random()), 0.3 * size * complex(*rng.normal(size=2))
+        copy = view.sample(
+            (positions - centre) * np.complex64(spin) + np.complex64(centre + shift), cv2.BORDER_REFLECT
+        )
+        grey += rng.uniform(-0.5, 0.5) * cv2.patchNaNs(copy, 0)
     if not coverage:
         return grey
     alongside, blind, clear, filling, alike, grain = rng.random(6).tolist()
     luck = rng.random((5, 256), np.float32)
-    opacity, greys = (luck[0] < coverage).astype(np.float32), 1.5 * luck[2] - 0.7
+    opacity, greys = (
+        (luck[0] < coverage).astype(np.float32),
+        (1.5 * luck[2] - 0.7) * 2 ** rng.uniform(-0.3, 1.2),
+    )
     if alongside < ALONGSIDE_SHARE:
         pieces, opacity[:2] = _alongside(positions, outline, size, rng), (0, 1)
     else:
@@ -49,7 +65,6 @@ def covered(
     if filling < ANATOMY_SHARE and alongside >= ALONGSIDE_SHARE:
         shifts = size * (0.15 + 0.75 * luck[3]) * np.exp(np.complex64(2j * np.pi) * luck[4])
         spins = np.exp(np.complex64(2j * np.pi) * luck[2] * (luck[1] < 0.7)).take(pieces)
-        centre = np.complex64(outline.mean())
         anatomy = view.sample(
             (positions - centre) * spins + (centre + shifts).take(pieces), cv2.BORDER_REFLECT
         )

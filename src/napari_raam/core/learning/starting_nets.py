@@ -6,11 +6,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from napari_raam.core.appearance.net import EdgeNet
+from napari_raam.core.appearance.net import OWN, SHARED, EdgeNet
 from napari_raam.core.appearance.ribbon import COARSE, FINE
 from napari_raam.core.types import Array
-
-_WEIGHTS = ("entry", "trunk", "biases", "heads")
 
 
 @cache
@@ -22,12 +20,12 @@ def starting_nets() -> tuple[EdgeNet, ...]:
 
 def pack(nets: Iterable[EdgeNet]) -> dict[str, Array]:
     """Name the nets' arrays for `numpy.savez`."""
-    return {f"{name}{scale}": getattr(net, name) for scale, net in enumerate(nets) for name in _WEIGHTS}
+    return {f"{name}{scale}": getattr(net, name) for scale, net in enumerate(nets) for name in SHARED + OWN}
 
 
 def unpack(arrays: Mapping[str, Array]) -> tuple[EdgeNet, ...]:
     """Undo `pack`."""
     return tuple(
-        EdgeNet(ribbon, *(arrays[f"{name}{scale}"] for name in _WEIGHTS))
+        EdgeNet(ribbon, **{name: arrays[f"{name}{scale}"] for name in SHARED + OWN})
         for scale, ribbon in enumerate((COARSE, FINE))
     )

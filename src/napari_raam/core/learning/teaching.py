@@ -19,11 +19,11 @@ from napari_raam.core.types import Progress
 
 Value = TypeVar("Value")
 
-STEPS = {"quick": 100, "normal": 560, "thorough": 3000}
+STEPS = {"quick": 60, "normal": 280, "thorough": 1500}
 """Each net's steps of learning, for one outline."""
 
 TRIALS = {"quick": 24, "normal": 80, "thorough": 240}
-BATCH = 4
+BATCH = 8
 BEFORE_TRIALS = 0.7
 """The share of the steps that the nets take without the held-out examples."""
 
@@ -56,7 +56,7 @@ class Teaching:
             batches = lesson_batches(source, learner.common.ribbon, BATCH, rng)
             while learner.done < until and not stopped.is_set():
                 learner.learn(next(batches))
-                if learner.done % 8 == 0:
+                if learner.done % 4 == 0:
                     self._report()
 
         return side_by_side(meanwhile, *(partial(teach, scale) for scale in range(len(self.learners))))

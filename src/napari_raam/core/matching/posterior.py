@@ -17,7 +17,7 @@ from napari_raam.core.shape.curves import interpolation, pose_of
 from napari_raam.core.shape.model import ShapeModel
 from napari_raam.core.types import Array, Marks
 
-DOUBT = 0.2
+DOUBT = 0.3
 """A floor under each likelihood: the net may be wrong."""
 
 PIN_SPREAD = 0.003

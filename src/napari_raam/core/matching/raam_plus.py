@@ -16,7 +16,7 @@ from napari_raam.core.types import Marks
 COARSE_TRUST, FINE_TRUST = 0.27, 0.38
 """What a station's evidence counts for. The fine evidence counts for more when all of it is clear."""
 
-LOOKS = (3, 2)
+LOOKS = (2, 3)
 SETTLED = (0.012, 0.004)
 """The looks at a scale stop early when the outline moves by less than this, in radii."""
 

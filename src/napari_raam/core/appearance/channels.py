@@ -1,0 +1,89 @@
+"""What the edge nets are told of each sample of a ribbon.
+
+Nothing here depends on the film's exposure, and blind samples count as flat. Stored nets read the channels
+by position, so new ones go at the end.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from napari_raam.core.types import Array
+
+BOUNDS = np.array([0.7, 4.0, 20.0], np.float32)
+"""The c of the bounded gradients g / (|g| + c), in typical gradients of the ribbon."""
+
+FLAT, ABRUPT = 0.1, 12.0
+"""Anatomy's gradients lie between these, in typical gradients."""
+
+CHANNELS = 3 * len(BOUNDS) + 9
+
+
+def channels(grey: Array, gain: Array | float) -> Array:
+    """Turn (n, lines + 1, offsets + 1, stations) grey values into (CHANNELS, n, lines, offsets, stations).
+
+    Gradients are bounded here, before they are pooled, so that a metal edge cannot outshout a bone's.
+    """
+    rising, falling = grey[:, 1:, 1:] - grey[:, :-1, :-1], grey[:, :-1, 1:] - grey[:, 1:, :-1]
+    blind = np.isnan(rising + falling)
+    level = grey[:, 1:, 1:] + grey[:, :-1, :-1]
+    if any_blind := blind.any():
+        for values in (rising, falling, level):
+            np.putmask(values, blind, 0)
+    across, along = rising + falling, rising - falling
+    size = np.sqrt(across * across + along * along)
+    typical, middle = _typical(size, level)
+    typical *= gain
+    out = np.empty((CHANNELS, *size.shape), np.float32)
+    for number, bound in enumerate(BOUNDS):
+        weight = 1 / (size + bound * typical)
+        for kind, values in enumerate((across, along, size)):
+            np.multiply(values, weight, out=out[3 * number + kind])
+    direction, shade, hidden, flat, clear, clear_slope, clear_shade, seam, seam_slope = out[3 * len(BOUNDS) :]
+    np.subtract(out[3] * out[3], out[4] * out[4], out=direction)
+    level -= middle
+    np.divide(level, np.abs(level) + 40 * typical, out=shade)
+    if any_blind:
+        np.putmask(shade, blind, 0)
+    hidden[:], flat[:] = blind, size < 0.2 * FLAT * typical
+    # Between pieces of cover, only what is neither flat nor abrupt can be anatomy.
+    least, most = _of_three(np.minimum, size), _of_three(np.maximum, size)
+    abrupt = np.minimum(most, 1000 * typical) * (1 / (ABRUPT * typical))
+    np.divide(2 * least, (least + FLAT * typical) * (1 + abrupt * abrupt), out=clear)
+    np.multiply(clear, out[3], out=clear_slope)
+    np.multiply(clear, shade, out=clear_shade)
+    # The rim of something pasted on is thinner than any edge that X-rays draw.
+    around = _box_filter(size.shape[2]) @ size
+    np.divide(np.maximum(size - around, 0), around + 2 * typical, out=seam)
+    np.multiply(seam, out[0], out=seam_slope)
+    return out
+
+
+def _of_three(choose: np.ufunc, values: Array) -> Array:
+    """Choose among each value and its two neighbours across the outline."""
+    chosen = values.copy()
+    choose(values[:, :, 1:], values[:, :, :-1], out=chosen[:, :, 1:])
+    choose(chosen[:, :, :-1], values[:, :, 1:], out=chosen[:, :, :-1])
+    return chosen
+
+
+@cache
+def _box_filter(count: int) -> Array:
+    return cv2.blur(np.eye(count, dtype=np.float32), (1, 7), borderType=cv2.BORDER_REFLECT)
+
+
+def _typical(size: Array, level: Array) -> tuple[Array, Array]:
+    """Return each ribbon's typical gradient and grey level, which neither flat cover nor its edges sway.
+
+    The least gradient in each small patch is 0 on flat cover and beside its edges, so anatomy remains.
+    """
+    count, lines, _, stations = size.shape
+    patches = size[:, :, : size.shape[2] // 6 * 6].reshape(count, lines // 2, 2, -1, 6, stations)
+    least = patches[:, :, :, :, ::2].min(axis=(2, 4)).reshape(count, -1)
+    floor = 0.004 * patches[:, :, 0, :, 0].mean(axis=(1, 2, 3))[:, None] + 1e-30
+    weights = np.minimum(least / floor, 1) ** 2 + 1e-6
+    weights /= weights.sum(axis=1, keepdims=True)
+    typical = np.exp(np.vecdot(weights, np.log(least + 2 * floor)))
+    middle = np.vecdot(weights, level[:, ::2, 2 : size.shape[2] // 6 * 6 : 6].reshape(count, -1))
+    return typical[:, None, None, None], middle[:, None, None, None]
