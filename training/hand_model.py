@@ -10,6 +10,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from children import as_child
+from flexion import flexed
 from tqdm import tqdm
 
 import napari_raam as raam
@@ -21,6 +23,8 @@ GROUPS = (tuple(f"metacarpal {finger}" for finger in (2, 3, 4, 5)), ("radius", "
 SMALL_METACARPAL_PX = (45, 110)
 """The length of metacarpal 3 in the coarse copies: about 1.4 to 0.6 mm a pixel."""
 
+CHANGED_METACARPAL_PX = (90, 240)
+
 
 def outlined_films(folder):
     """Return the films, their outlines and their subjects."""
@@ -31,35 +35,40 @@ def outlined_films(folder):
     return [film.pixels for film in films], outlines, [SAME_HAND.get(file.stem, file.stem) for file in files]
 
 
-def elsewhere(pixels, outlines, rng):
-    """Return the film as another hospital might have it: coarser, with another contrast, and as a JPEG."""
+def resized(pixels, outlines, lengths, rng):
+    """Return the film, from 0 to 1, at a resolution that makes metacarpal 3's length lie in a range."""
     length = np.linalg.norm(np.ptp(outlines["metacarpal 3"], axis=0))
-    zoom = min(np.exp(rng.uniform(*np.log(SMALL_METACARPAL_PX))) / length, 1)
+    zoom = min(np.exp(rng.uniform(*np.log(lengths))) / length, 1)
     small = cv2.resize(
         pixels.astype(np.float32) / pixels.max(), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
     )
-    small += rng.uniform(0, 1) * (small - cv2.GaussianBlur(small, (0, 0), rng.uniform(1, 6)))
-    small = (255 * small.clip(0, 1) ** np.exp(rng.normal(0, 0.35))).astype(np.uint8)
-    saved = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))])[1]
     points = {name: (line + 0.5) * zoom - 0.5 for name, line in outlines.items()}
-    return cv2.imdecode(saved, cv2.IMREAD_GRAYSCALE), raam.Outlines(
-        points, {n: outlines.cuts(n) for n in points}
-    )
+    return small, raam.Outlines(points, {name: outlines.cuts(name) for name in points})
+
+
+def elsewhere(pixels, outlines, rng):
+    """Return the film as another hospital might have it: with another contrast, and as a JPEG."""
+    pixels = pixels + rng.uniform(0, 1) * (pixels - cv2.GaussianBlur(pixels, (0, 0), rng.uniform(1, 6)))
+    pixels = (255 * pixels.clip(0, 1) ** np.exp(rng.normal(0, 0.35))).astype(np.uint8)
+    saved = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))])[1]
+    return cv2.imdecode(saved, cv2.IMREAD_GRAYSCALE), outlines
 
 
 def with_copies(films, outlines, subjects, every=1):
-    """Add a varied copy of every n-th film."""
-    rng = np.random.default_rng(0)
-    pairs = [elsewhere(film, own, rng) for film, own in zip(films[::every], outlines[::every], strict=True)]
+    """Add a coarse copy of every n-th film and, by turns, one as a child's and one with flexed fingers."""
+    rng, copies = np.random.default_rng(0), []
+    for number, given in enumerate(list(zip(films, outlines, strict=True))[::every]):
+        changed = (as_child, flexed)[number % 2](*resized(*given, CHANGED_METACARPAL_PX, rng), rng)
+        copies += [elsewhere(*copy, rng) for copy in (resized(*given, SMALL_METACARPAL_PX, rng), changed)]
     return (
-        films + [pair[0] for pair in pairs],
-        outlines + [pair[1] for pair in pairs],
-        subjects + subjects[::every],
+        films + [copy[0] for copy in copies],
+        outlines + [copy[1] for copy in copies],
+        subjects + [subject for subject in subjects[::every] for _ in range(2)],
     )
 
 
 def train_hand(films, outlines, subjects, **options):
-    """Train on each film and a varied copy of it."""
+    """Train on each film and on varied copies."""
     films, outlines, subjects = with_copies(films, outlines, subjects)
     return raam.train(films, outlines, subjects=subjects, groups=GROUPS, **options)
 

@@ -12,8 +12,8 @@ from napari_raam.core.shape.raster import label_image
 from napari_raam.core.types import Array, Method, Verdict
 
 if TYPE_CHECKING:
-    from napari_raam.core.matching.cascade import Judged
     from napari_raam.core.matching.fit import Fit
+    from napari_raam.core.matching.judged import Judged
     from napari_raam.core.matching.pictures import Pictures
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_raam.core.shape.curves import placed, pose_of
+from napari_raam.core.shape.curves import placed, pose_of, stretched
 from napari_raam.core.shape.model import ShapeModel
 from napari_raam.core.types import Array, Marks
 
@@ -17,7 +17,7 @@ def rough_guesses(shape: ShapeModel, marks: Marks, roughness: Array, rng: np.ran
     return spoilt + pose_of(shape.mean, marks)[1][:, None] * (scores.astype(np.float32) @ shape.prior)
 
 
-def stretched(marks: Marks, lengths: Array, rng: np.random.Generator) -> Marks:
+def with_false_end(marks: Marks, lengths: Array, rng: np.random.Generator) -> Marks:
     """Move one end of each shape in or out by a length, and leave its other half where it is.
 
     Without such lessons a net takes sides that fit as proof that the end is near, and finds one there.
@@ -25,9 +25,7 @@ def stretched(marks: Marks, lengths: Array, rng: np.random.Generator) -> Marks:
     centred = marks - marks.mean(axis=1, keepdims=True)
     # Weighting a random direction by the marks turns it towards the long axis.
     ways = np.sum(centred * (centred * np.exp(2j * np.pi * rng.random((len(marks), 1)))).real, axis=1)
-    ways = (ways / np.abs(ways))[:, None]
-    along = (centred / ways).real
-    return marks + ways * lengths[:, None] * (along / along.max(axis=1, keepdims=True)).clip(0)
+    return stretched(marks, (ways / np.abs(ways))[:, None], lengths[:, None])
 
 
 def astray(marks: Marks, rng: np.random.Generator) -> Marks:

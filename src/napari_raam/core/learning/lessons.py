@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_raam.core.appearance.ribbon import COARSE, Ribbon
 from napari_raam.core.appearance.scene import View
-from napari_raam.core.learning.guesses import astray, rough_guesses, stretched
+from napari_raam.core.learning.guesses import astray, rough_guesses, with_false_end
 from napari_raam.core.learning.occluders import covered
 from napari_raam.core.learning.parts import PartExamples
 from napari_raam.core.shape.curves import interpolation, pose_of, radius
@@ -102,7 +102,7 @@ def _lessons(
     guess = rough_guesses(part.shape, truth, roughness, rng)
     sizes = (np.abs(pose_of(part.shape.mean, guess)[1]) * np.exp(rng.normal(0, 0.06, count))).astype("f4")
     lengths = sizes * rng.normal(0, STRETCH[not coarse], count) * (rng.random(count) < STRETCHED_SHARE)
-    guess, lost = stretched(guess, lengths, rng), rng.random(count) < LOST_SHARE * coarse
+    guess, lost = with_false_end(guess, lengths, rng), rng.random(count) < LOST_SHARE * coarse
     guess[lost] = astray(guess[lost], rng)
     feet, normals = ribbon.lines_on(guess[:, span], layout.windings[outline])
     widths = sizes[:, None] * np.exp(rng.normal(0, WIDTH_SPREAD, (count, _SWELLS)) @ _swells(ribbon.stations))

@@ -1,24 +1,19 @@
 """The cascade (Thodberg 2.4): each further part is started from those that have been found."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from napari_raam.core.appearance.scene import Scene
-from napari_raam.core.matching.fit import Fit, Task, fit_part
+from napari_raam.core.matching.fit import Task
+from napari_raam.core.matching.judged import Judged, judged
+from napari_raam.core.matching.overlaps import SAME_BONE, excess_overlaps
+from napari_raam.core.matching.predictions import Prediction, predictions
 from napari_raam.core.matching.screening import SAME_PLACE, Candidate, distinct, looked
 from napari_raam.core.matching.starts import Start
-from napari_raam.core.matching.verdict import Judgement, judge
 from napari_raam.core.model import Model
-from napari_raam.core.shape.curves import pose_of
 from napari_raam.core.types import Marks, Progress
-
-START_SPACING = 0.3
-"""The distance between starts, in radii: about as far as a match captures from."""
-
-MOST_STARTS = 15
-DISTRUST = 3.0
-"""A doubtful outline predicts like a trusted one that is this many times vaguer."""
 
 GOOD_ENOUGH = 0.43
 """A start whose one look gets this share of both nets' usual support needs no rivals."""
@@ -27,56 +22,13 @@ SURPRISE_COST = 0.012
 IMPLAUSIBLE = 36.0
 """The squared Mahalanobis distance from its predicted pose beyond which a part is not accepted."""
 
+CLEAR = 0.75
+"""A trusted part with this presence is not looked for again."""
 
-@dataclass(frozen=True, eq=False)
-class Judged:
-    """A fit and the verdict on each of its outlines. `doubt` is what the wider search held against it."""
+CLEARLY_BETTER = 0.1
 
-    fit: Fit
-    judgements: dict[str, Judgement]
-    doubt: str | None = None
-
-    def doubted(self, reason: str | None) -> "Judged":
-        """Withdraw the acceptance of its outlines, for a reason that the fit itself could not know."""
-        if reason is None:
-            return self
-        return Judged(
-            self.fit,
-            {
-                name: replace(j, verdict="check", reason=reason, risk=max(j.risk, 0.4))
-                if j.verdict == "accepted"
-                else j
-                for name, j in self.judgements.items()
-            },
-            reason,
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """A Gaussian over a part's pose (centre, turn) in a scene: the mean, and (4, 2) principal axes."""
-
-    mean: Marks
-    axes: Marks
-
-    def surprise(self, shape: Marks, marks: Marks) -> float:
-        """Return the squared Mahalanobis distance of the pose of these marks."""
-        along = (self.axes.conj() @ (np.array(pose_of(shape, marks)) - self.mean)).real
-        return float(np.sum((along / np.sum(np.abs(self.axes) ** 2, axis=1)) ** 2))
-
-    def poses(self) -> Marks:
-        """Return (n, 2) poses that cover the likely ones, along the two main axes."""
-        lengths = np.linalg.norm(self.axes[:2], axis=1) / abs(self.mean[1])
-        grid = (np.indices((7, 7)).reshape(2, -1).T - 3) * np.maximum(START_SPACING / lengths, 0.9)
-        distances = np.linalg.norm(grid, axis=1)
-        chosen = np.argsort(distances, kind="stable")[:MOST_STARTS]
-        return self.mean + grid[chosen[distances[chosen] < 3.2]] @ self.axes[:2]
-
-
-def judged(task: Task, model: Model, number: int, scene: Scene, start: Marks) -> Judged:
-    """Match and judge one part."""
-    fit = fit_part(task, model.parts[number], scene, start)
-    return Judged(fit, judge(fit))
+FAINT = 0.33
+"""A part with less presence is not accepted: its place is only its neighbours' guess."""
 
 
 def complete(model: Model, task: Task, start: Start, progress: Progress) -> dict[int, Judged]:
@@ -90,8 +42,37 @@ def complete(model: Model, task: Task, start: Start, progress: Progress) -> dict
         if placed:
             done[number] = judged(task, model, number, start.scene, start.marks[number])
         else:
-            done[number] = _from_neighbours(model, task, number, start.scene, done)
+            done[number] = _Hunt(model, task, number, start.scene, done).nearby()
     return dict(sorted(done.items()))
+
+
+def mended(model: Model, task: Task, parts: dict[int, Judged], progress: Progress) -> dict[int, Judged]:
+    """Look further afield for the parts that are unclear, and again for those that were started from them.
+
+    This comes last, when the clear parts have claimed their bones. Else a missing bone's outline would take
+    its neighbour's.
+    """
+    order, shaky, parts = [0], set[int](), dict(parts)
+    while waiting := [number for number in parts if number not in order]:
+        earlier = {number: parts[number] for number in order}
+        order.append(number := _next(model, waiting, earlier))
+        sources = {prediction.source for prediction in predictions(model, number, earlier)}
+        if sources & shaky or not _is_clear(parts[number]):
+            shaky.add(number)
+    for place, number in enumerate(order):
+        if number in shaky and parts[0].trusts():
+            progress(place / len(order), f"Looking again for {', '.join(model.parts[number].names)}")
+            earlier = {other: parts[other] for other in order[:place]}
+            claimed = tuple(parts[other] for other in parts if other not in shaky and _is_clear(parts[other]))
+            parts[number] = _Hunt(model, task, number, parts[0].fit.scene, earlier, claimed).best(
+                parts[number]
+            )
+            shaky.remove(number)
+    return parts
+
+
+def _is_clear(found: Judged) -> bool:
+    return found.trusts() and found.presence > CLEAR
 
 
 def _next(model: Model, waiting: list[int], done: dict[int, Judged]) -> int:
@@ -101,45 +82,74 @@ def _next(model: Model, waiting: list[int], done: dict[int, Judged]) -> int:
     return waiting[model.links.vagueness[waiting][:, sources].min(axis=1).argmin()]
 
 
-def _predictions(model: Model, number: int, done: dict[int, Judged]) -> list[Prediction]:
-    """Predict a part from the best source and, if that is doubtful, also from the best trusted one."""
-    vagueness = model.links.vagueness[number]
-    sources = [
-        (vagueness[source], found.judgements[name].risk > 0.3, found.fit, name, source)
-        for found in done.values()
-        for name, source in zip(found.fit.part.names, found.fit.part.numbers, strict=True)
-    ]
-    chosen = [min(sources, key=lambda s: s[0] * (DISTRUST if s[1] else 1)), min(sources, key=lambda s: s[0])]
-    if chosen[0][1]:
-        chosen.append(min(sources, key=lambda s: (s[1], s[0])))
-    predictions = []
-    for _, _, fit, name, source in {s[4]: s for s in chosen}.values():
-        shape = fit.part.shape
-        centre, turn = pose_of(shape.outline_means[name], fit.marks[shape.layout.slices[name]])
-        mean = turn * model.links.means[number, source] + [centre, 0]
-        predictions.append(Prediction(mean, turn * model.links.axes[number, source]))
-    return predictions
+@dataclass(frozen=True, eq=False)
+class _Hunt:
+    """The search for one part, from the parts in `sources`. It keeps off the `claimed` ones."""
 
+    model: Model
+    task: Task
+    number: int
+    scene: Scene
+    sources: dict[int, Judged]
+    claimed: tuple[Judged, ...] = ()
 
-def _from_neighbours(model: Model, task: Task, number: int, scene: Scene, done: dict[int, Judged]) -> Judged:
-    part, predictions = model.parts[number], _predictions(model, number, done)
-    mean = part.shape.mean
+    def nearby(self) -> Judged:
+        """Match from the best of the likely starts."""
+        enough, candidates = GOOD_ENOUGH * self.model.parts[self.number].calibration.clean_support.mean(), []
+        for centre, turn in np.concatenate([each.likely_poses() for each in self._predictions]):
+            candidates.append(self._tried(centre + turn * self._mean))
+            if candidates[-1].score > enough:
+                return self._matched(candidates[-1])
+        return self._matched(self._narrowed(candidates, 3)[0])
 
-    def surprise(marks: Marks) -> float:
-        return min(prediction.surprise(mean, marks) for prediction in predictions)
+    def best(self, standing: Judged) -> Judged:
+        """Return `standing`, or a clearly better match from the likely starts or else from unlikely ones."""
+        rivals = [self.nearby()]
+        if not _is_clear(rivals[0]):
+            poses = self._predictions[0].unlikely_poses()
+            candidates = self._narrowed(
+                [self._tried(centre + turn * self._mean) for centre, turn in poses], 10
+            )
+            rivals += [self._matched(candidate) for candidate in self._narrowed(candidates, 4)]
+        return max([standing, *rivals], key=lambda f: self._merit(f) + CLEARLY_BETTER * (f is standing))
 
-    def tried(marks: Marks) -> Candidate:
-        moved = looked(task.nets[0], part, Candidate(scene, marks))
-        return replace(moved, score=moved.score - SURPRISE_COST * surprise(moved.marks))
+    @cached_property
+    def _predictions(self) -> list[Prediction]:
+        return predictions(self.model, self.number, self.sources)
 
-    candidates = []
-    for centre, turn in np.concatenate([prediction.poses() for prediction in predictions]):
-        candidates.append(tried(centre + turn * mean))
-        if candidates[-1].score > GOOD_ENOUGH * part.calibration.clean_support.mean():
-            break
-    else:
-        candidates = [tried(candidate.marks) for candidate in distinct(candidates, SAME_PLACE, 3)]
-    found = judged(task, model, number, scene, max(candidates, key=lambda candidate: candidate.score).marks)
-    if surprise(found.fit.marks) < IMPLAUSIBLE:
-        return found
-    return found.doubted("It lies at an unusual place or angle to its neighbours.")
+    @property
+    def _mean(self) -> Marks:
+        return self.model.parts[self.number].shape.mean
+
+    def _surprise(self, marks: Marks) -> float:
+        return min(prediction.surprise(self._mean, marks) for prediction in self._predictions)
+
+    def _cost(self, marks: Marks) -> float:
+        """Bodies vary more than a few examples show, so the cost of a surprise levels off."""
+        return float(SURPRISE_COST * IMPLAUSIBLE / 2 * np.log1p(2 * self._surprise(marks) / IMPLAUSIBLE))
+
+    def _merit(self, found: Judged) -> float:
+        return found.presence - self._cost(found.fit.marks) / 2 - self._trespasses(found)
+
+    def _trespasses(self, found: Judged) -> bool:
+        pairs = excess_overlaps(self.model, (found, *self.claimed)).items()
+        return any(excess > SAME_BONE for (name, _), excess in pairs if name in found.judgements)
+
+    def _tried(self, marks: Marks) -> Candidate:
+        moved = looked(self.task.nets[0], self.model.parts[self.number], Candidate(self.scene, marks))
+        return replace(moved, score=moved.score - self._cost(moved.marks))
+
+    def _narrowed(self, candidates: list[Candidate], count: int) -> list[Candidate]:
+        """Give the best few another look, and return them best first."""
+        again = [self._tried(candidate.marks) for candidate in distinct(candidates, SAME_PLACE, count)]
+        return distinct(again, SAME_PLACE, count)
+
+    def _matched(self, candidate: Candidate) -> Judged:
+        found = judged(self.task, self.model, self.number, self.scene, candidate.marks)
+        if self._surprise(found.fit.marks) > IMPLAUSIBLE:
+            return found.doubted("It lies at an unusual place or angle to its neighbours.")
+        return (
+            found.doubted("Little of it shows where its neighbours place it.")
+            if found.presence < FAINT
+            else found
+        )

@@ -1,22 +1,19 @@
 """From the judged parts of one instance to its result."""
 
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
 from napari_raam.core.appearance.scene import Scene
-from napari_raam.core.matching.cascade import Judged
+from napari_raam.core.matching.cuts import with_usual_cuts
+from napari_raam.core.matching.judged import Judged
+from napari_raam.core.matching.overlaps import SAME_BONE, excess_overlaps, parted
 from napari_raam.core.matching.verdict import Judgement
 from napari_raam.core.model import Model
 from napari_raam.core.result import Pose, Result
-from napari_raam.core.shape.curves import as_points, pose_of
+from napari_raam.core.shape.curves import as_points, pose_of, signed_area
 from napari_raam.core.shape.outlines import Outlines
-from napari_raam.core.shape.scores import shared_area
-from napari_raam.core.types import Array, Method, Verdict
-
-EXTRA_OVERLAP = 0.35
-"""Two outlines claim one bone when they share this much more than they did in any example."""
+from napari_raam.core.types import Array, Marks, Method, Verdict
 
 
 def nothing_found(model: Model, scene: Scene, method: Method) -> Result:
@@ -28,13 +25,19 @@ def nothing_found(model: Model, scene: Scene, method: Method) -> Result:
 
 def conclude(model: Model, parts: dict[int, Judged], metal: Array | None) -> Result:
     """Gather the parts into a result, in the model's order of outlines."""
+    excess = {}
+    if len(parts) > 1:
+        parts = with_usual_cuts(model, parts)
+        if excess := excess_overlaps(model, parts.values()):
+            parts = parted(model, parts, excess)
+            excess = excess_overlaps(model, parts.values())
     fits = tuple(found.fit for found in parts.values())
     scene, owners = fits[0].scene, {name: found for found in parts.values() for name in found.judgements}
     judgements = {name: owners[name].judgements[name] for name in model.names}
-    marks = {name: f.fit.marks[f.fit.part.shape.layout.slices[name]] for name, f in owners.items()}
+    marks = {name: found.marks_of(name) for name, found in owners.items()}
     points = {name: as_points(scene.outward(marks[name])) for name in model.names}
     if len(parts) > 1:
-        judgements = _without_rivals(model, points, {name: _on_film(j) for name, j in judgements.items()})
+        judgements = _without_rivals(excess, marks, {name: _on_film(j) for name, j in judgements.items()})
     found = {name: judgement for name, judgement in judgements.items() if judgement.verdict != "not found"}
     scores = {fit.part: fit.part.shape.scores(fit.marks) for fit in fits}
     poses = {}
@@ -74,18 +77,17 @@ def _on_film(judgement: Judgement) -> Judgement:
 
 
 def _without_rivals(
-    model: Model, points: dict[str, Array], judgements: dict[str, Judgement]
+    excess: dict[tuple[str, str], float], marks: dict[str, Marks], judgements: dict[str, Judgement]
 ) -> dict[str, Judgement]:
-    """Where two outlines claim one bone, give up the riskier."""
+    """Where two outlines claim one bone, give up the riskier, or doubt it if it mostly lies elsewhere."""
     judgements = dict(judgements)
-    boxes = {name: (line.min(axis=0).tolist(), line.max(axis=0).tolist()) for name, line in points.items()}
-    for (i, one), (j, other) in combinations(enumerate(model.names), 2):
-        (low, high), (other_low, other_high) = boxes[one], boxes[other]
-        near = all(low[k] < other_high[k] and other_low[k] < high[k] for k in (0, 1))
-        if not near or "not found" in (judgements[one].verdict, judgements[other].verdict):
-            continue
-        if shared_area(points[one], points[other]) > model.links.overlaps[i, j] + EXTRA_OVERLAP:
-            winner, loser = sorted((one, other), key=lambda name: judgements[name].risk)
-            reason = f"The only place that fits it is taken by {winner}."
-            judgements[loser] = replace(judgements[loser], verdict="not found", reason=reason, risk=1.0)
+    for pair, more in excess.items():
+        if more > SAME_BONE and all(judgements[name].verdict != "not found" for name in pair):
+            winner, loser = sorted(pair, key=lambda name: judgements[name].risk)
+            if more * abs(signed_area(marks[winner]) / signed_area(marks[loser])) > SAME_BONE:
+                reason = f"The only place that fits it is taken by {winner}."
+                judgements[loser] = replace(judgements[loser], verdict="not found", reason=reason, risk=1.0)
+            else:
+                for name, other in (pair, pair[::-1]):
+                    judgements[name] = judgements[name].doubted(f"It overlaps {other} far more than usual.")
     return judgements

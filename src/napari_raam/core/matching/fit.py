@@ -73,20 +73,20 @@ class Fit:
 
 
 def fit_part(task: Task, part: Part, scene: Scene, start: Marks) -> Fit:
-    """Match a part, from the mean shape in the pose of `start`."""
-    start, holds = placed(part.shape.mean, start), task.holds_on(part)
+    """Match a part. The papers' methods begin with the mean shape in the pose of `start`."""
+    posed, holds = placed(part.shape.mean, start), task.holds_on(part)
     view, modes, selection = scene.view(start), None, None
     if task.method == "raam-plus":
         looks = raam_plus.search(task.nets, part, view, start, holds, hide_metal=task.settings.metal != "off")
         path = [belief.marks for belief in looks.coarse + looks.fine]
-        path[-1] = through(part.shape, path[-1], holds)
+        path[-1] = through(part.shape.layout, path[-1], holds)
         return Fit(part, task, scene, view, (start, *path), looks.coarse[-1], looks.fine[-1])
     if task.method == "raam":
-        path, modes, selection = raam.search(part, view, start, task.settings)
+        path, modes, selection = raam.search(part, view, posed, task.settings)
     else:
-        path = list((aam if task.method == "aam" else shape_aam).search(part, view, start))
+        path = list((aam if task.method == "aam" else shape_aam).search(part, view, posed))
     path = [start, *path]
-    path += [through(part.shape, path[-1], holds)] if holds else []
+    path += [through(part.shape.layout, path[-1], holds)] if holds else []
     belief = raam_plus.glance(task.nets[0], part, view, path[-1])
     return Fit(part, task, scene, view, tuple(path), belief, belief, modes, selection)
 

@@ -7,16 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from napari_raam.core.appearance.scene import Scene
-from napari_raam.core.matching.cascade import Judged, complete, judged
+from napari_raam.core.matching.cascade import complete, mended
 from napari_raam.core.matching.finding import find, handedness_bias
-from napari_raam.core.matching.fit import Task
+from napari_raam.core.matching.fit import Fit, Task
+from napari_raam.core.matching.judged import Judged, judged
 from napari_raam.core.matching.request import Request
-from napari_raam.core.matching.screening import Candidate, oddness, screen
+from napari_raam.core.matching.screening import Candidate, screen
 from napari_raam.core.matching.starts import Start
 from napari_raam.core.model import Model
 from napari_raam.core.settings import DEFAULT_METHOD
 from napari_raam.core.shape.axis import long_axis
-from napari_raam.core.shape.curves import radius
+from napari_raam.core.shape.curves import radius, stretched
 from napari_raam.core.shape.scores import convex_hull, overlap_error, region, shared_area
 from napari_raam.core.types import Array, Box
 
@@ -30,6 +31,7 @@ NEAR_TIE = 0.5
 """Candidates whose scores are within this of the best at their place are matched in full."""
 
 MOST_RIVALS = 4
+STRETCH, MISFIT_COST = 0.3, 0.06
 
 PROMISING = 0.1
 """The least score, as a share of the usual support, of an anchor that is worth a cascade."""
@@ -50,13 +52,18 @@ class Attempt:
 
     @cached_property
     def presence(self) -> float:
-        """The edge nets' support, as a share of what the examples got. A cascade may lack a third of it."""
-        shares = [
-            (fit.coarse.support.mean() + fit.finest.support.mean() - 4 * oddness(fit.part, fit.coarse))
-            / fit.part.calibration.clean_support.mean()
-            for fit in (found.fit for found in self.parts.values())
-        ]
+        """Its parts' mean presence. A cascade may lack a third of it."""
+        shares = [found.presence for found in self.parts.values()]
         return float(np.mean(sorted(shares)[len(shares) // 3 :]) + self.bias / 2 / len(shares))
+
+    @cached_property
+    def merit(self) -> float:
+        """What ranks attempts on one film. The texture tells apart outlines whose edges are equally clear."""
+        misfit = (
+            next(iter(self.parts[0].judgements.values())).misfit
+            / self.parts[0].fit.part.calibration.misfit_cutoff
+        )
+        return self.presence - MISFIT_COST * float(np.log(np.nan_to_num(misfit, nan=1.0) + 1e-3))
 
     @cached_property
     def hull(self) -> Array:
@@ -116,12 +123,14 @@ def instances(
         if any(attempt.presence > CONVINCING for attempt in attempts):
             break
     kept: list[Attempt] = []
-    for attempt in sorted(attempts, key=lambda attempt: -attempt.presence):
+    for attempt in sorted(attempts, key=lambda attempt: -attempt.merit):
         # A click says that the object is there. A further instance must be about as plain as the first.
         least = max(CONVINCING, AS_WELL * kept[0].presence) if kept else PRESENT if near is None else -np.inf
         if attempt.presence > least and not any(attempt.is_part_of(other) for other in kept):
             kept.append(attempt)
-            parts = _as_requested(request, attempt.parts)
+            task = attempt.parts[0].fit.task
+            parts = mended(request.model, task, attempt.parts, lambda _, doing: request.progress(1, doing))
+            parts = _as_requested(request, parts)
             reason = _reason_to_doubt(request.model, attempt, kept[0], attempts)
             yield {number: found.doubted(reason) for number, found in parts.items()}
 
@@ -134,18 +143,19 @@ def _rivals(request: Request, candidates: list[Candidate]) -> list[Attempt]:
             attempts.append(_attempt(request, Start(candidate.scene, {0: candidate.marks}), candidate.bias))
             if len(request.model.parts) > 1 and attempts[-1].presence > CONVINCING:
                 break
-    if len(request.model.parts) == 1:
-        # The filter's size is coarse, and a long bone or a lung can settle short of its end.
-        best = max(attempts, key=lambda attempt: attempt.presence)
-        fit = best.parts[0].fit
-        centre, axis = fit.marks.mean(), long_axis(fit.marks) * 0.1 * radius(fit.marks)
-        for zoom, shift in ((1, 0), (1.08, axis), (1.08, -axis), (0.93, axis), (0.93, -axis)):
-            attempts.append(
-                _attempt(
-                    request, Start(fit.scene, {0: centre + shift + zoom * (fit.marks - centre)}), best.bias
-                )
-            )
+    best = max(attempts, key=lambda attempt: attempt.merit)
+    if len(request.model.parts) == 1 and best.presence > PRESENT - CLEAR_LEAD:
+        attempts += [_attempt(request, start, best.bias) for start in _with_other_ends(best.parts[0].fit)]
     return attempts
+
+
+def _with_other_ends(fit: Fit) -> list[Start]:
+    """Return a fit, and the same with each end further out and further in, in case that end is false."""
+    axis, size = long_axis(fit.marks), radius(fit.marks)
+    slender = (fit.marks / axis).imag.std() < 0.4 * size
+    ways = [axis * turn for turn in ((1, -1) if slender else (1, 1j, -1, -1j))]
+    others = [stretched(fit.marks, way, length * size) for way in ways for length in (-STRETCH, STRETCH)]
+    return [Start(fit.scene, {0: marks}) for marks in (fit.marks, *others)]
 
 
 def _attempt(request: Request, start: Start, bias: float) -> Attempt:
@@ -187,7 +197,7 @@ def _reason_to_doubt(model: Model, chosen: Attempt, best: Attempt, attempts: lis
         return "It is less like the model's examples than expected, so it may be another structure."
     for other in attempts:
         rival = chosen.presence < AS_WELL or other.is_part_of(chosen)
-        if rival and other.presence > chosen.presence - CLEAR_LEAD and chosen.differs_from(other):
+        if rival and other.merit > chosen.merit - CLEAR_LEAD and chosen.differs_from(other):
             return "Another outline fits the film almost as well."
     return None
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_raam.core.shape.curves import pose_of
+from napari_raam.core.shape.curves import radius
 from napari_raam.core.shape.layout import Layout
-from napari_raam.core.shape.model import ShapeModel
 from napari_raam.core.types import Array, Marks
+
+BEND = 0.3
+"""How far from a pin the outline bends, in radii."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +33,24 @@ def nearest_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, comp
     return weights, complex(np.exp(1j * np.angle(across)))
 
 
-def through(shape: ShapeModel, marks: Marks, holds: tuple[Hold, ...]) -> Marks:
-    """Bend marks through the pins as the prior finds most natural, and lay the nearest mark on each pin."""
+def through(layout: Layout, marks: Marks, holds: tuple[Hold, ...]) -> Marks:
+    """Bend the outlines through the pins, leaving other sides alone, and lay the nearest mark on each pin."""
     if not holds:
         return marks
-    turn = pose_of(shape.mean, marks)[1]
-    weights, directions = map(
-        np.array, zip(*(nearest_place(shape.layout, marks, h) for h in holds), strict=True)
+    weights, directions = map(np.array, zip(*(nearest_place(layout, marks, h) for h in holds), strict=True))
+    near = np.flatnonzero(weights.any(axis=0))
+    apart, facing = np.abs(marks[:, None] - marks[near]) / radius(marks), np.angle(layout.outwards(marks))
+    kernel = np.exp(-0.5 * (apart / BEND) ** 2) + 0.25 * np.exp(-3 * apart / BEND)
+    kernel *= np.exp(np.cos(facing[:, None] - facing[near]) - 1) * (
+        layout.owners[:, None] == layout.owners[near]
     )
-    points = np.array([hold.point for hold in holds])
-    effect = (turn * shape.prior @ weights.T * directions.conj()).real
-    gaps = ((points - weights @ marks) * directions.conj()).real
-    forces = np.linalg.solve(effect.T @ effect + (0.003 * abs(turn)) ** 2 * np.eye(len(holds)), gaps)
-    bent = marks + turn * (effect @ forces) @ shape.prior
+    effects = kernel @ weights[:, near].T * directions
+    response = (weights @ effects * directions.conj()[:, None]).real + 0.003 * np.eye(len(holds))
+    gaps = (([hold.point for hold in holds] - weights @ marks) * directions.conj()).real
+    bent = marks + effects @ np.linalg.solve(response, gaps)
     free = np.ones(len(marks), bool)
     for hold in holds:
-        weights = nearest_place(shape.layout, bent, hold)[0] * free
+        weights = nearest_place(layout, bent, hold)[0] * free
         if weights.any():
             bent[weights.argmax()], free[weights.argmax()] = hold.point, False
     return bent

@@ -16,9 +16,10 @@ from napari_raam.core.types import Marks
 COARSE_TRUST, FINE_TRUST = 0.27, 0.38
 """What a station's evidence counts for. The fine evidence counts for more when all of it is clear."""
 
+ON_START = 0.08
 LOOKS = (2, 3)
-SETTLED = (0.012, 0.004)
-"""The looks at a scale stop early when the outline moves by less than this, in radii."""
+SETTLED, SETTLED_SPREAD = (0.012, 0.004), 0.3
+"""The looks at a scale stop early when the outline moves by less than this: in radii, and in its spreads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +67,17 @@ def _looks(
     coarser: Belief | None,
 ) -> Iterator[Belief]:
     view, belief = view.smoothed(net.ribbon.blur * radius(start)), coarser
+    posed = placed(part.shape.mean, start)
     for _ in range(LOOKS[scale]):
         marks = start if belief is None else belief.marks
         evidence = look(net, part, view, marks)
-        # A pin belongs to the nearest place on the outline, which is only known after a first look.
-        held = holds if belief else ()
+        # A pin belongs to the nearest place on the outline. From afar, that is known only after a first look.
+        held = tuple(h for h in holds if belief or abs(start - h.point).min() < ON_START * evidence.size)
         trust = COARSE_TRUST if coarser is None else FINE_TRUST * float(evidence.information.mean())
-        belief = infer(part.shape, start, evidence, trust, holds=held, before=belief, coarser=coarser)
+        belief = infer(part.shape, posed, evidence, trust, holds=held, before=belief, coarser=coarser)
         yield belief
-        if held == holds and _movement(part, marks, belief.marks) < SETTLED[scale] * evidence.size:
+        settled = evidence.size * max(SETTLED[scale], 0 if holds else SETTLED_SPREAD * belief.spread.mean())
+        if held == holds and _movement(part, marks, belief.marks) < settled:
             return
 
 

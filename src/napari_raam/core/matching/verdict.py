@@ -1,7 +1,7 @@
 """Judge a fit: how likely each outline is to be wrong, how uncertain it is along its length, and why."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,12 @@ class Judgement:
     misfit: float
     band: Array
     cuts: Array
+
+    def doubted(self, reason: str) -> "Judgement":
+        """Withdraw an acceptance."""
+        if self.verdict != "accepted":
+            return self
+        return replace(self, verdict="check", reason=reason, risk=max(self.risk, 0.4))
 
 
 def signs(fit: Fit, misfit: float) -> Array:

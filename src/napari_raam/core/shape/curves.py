@@ -49,6 +49,12 @@ def normals(curve: Marks) -> Marks:
     return -1j * tangents / np.maximum(np.abs(tangents), 1e-12)
 
 
+def stretched(marks: Marks, ways: Marks | complex, lengths: Array | float) -> Marks:
+    """Move the end of (..., marks) that lies in a unit direction by a length. The other half stays."""
+    along = ((marks - marks.mean(axis=-1, keepdims=True)) / ways).real
+    return marks + ways * lengths * (along / along.max(axis=-1, keepdims=True)).clip(0)
+
+
 def normalised(marks: Marks) -> Marks:
     """Centre marks and scale them to a radius of 1."""
     return (marks - marks.mean()) / radius(marks)
