@@ -87,6 +87,11 @@ def test_a_kept_model_of_every_format_still_matches(version, clean):
         assert (found & true).sum() / (found | true).sum() > 0.85
 
 
+def test_a_model_of_format_1_keeps_its_id_and_can_be_saved_again(tmp_path):
+    raam.load_model(DATA / "format-1.raam").save(tmp_path / "again.raam")
+    assert raam.load_model(tmp_path / "again.raam").model_id == "6f47697c145f"
+
+
 def test_a_newer_format_is_refused(changed):
     with pytest.raises(raam.RaamError, match=r"changed\.raam: has format version 99, from a newer"):
         raam.load_model(changed(format_version=99))

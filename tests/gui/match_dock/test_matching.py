@@ -45,6 +45,26 @@ def test_the_outline_follows_the_brush_the_eraser_and_undo(desk, user):
     np.testing.assert_allclose(desk.outline(), painted, atol=0.01)
 
 
+def test_layers_arrive_one_at_a_time_and_another_film_ends_that(desk, user):
+    desk.show()
+    desk.dock.match()
+    assert len(user.viewer.layers) == 2
+    desk.dock.automatic.setChecked(False)
+    desk.show(seed=1)
+    assert not desk.session.instances
+    desk.match()
+    assert len(user.viewer.layers) == 3 and desk.error() < 10
+
+
+def test_the_labels_layer_can_still_be_painted_in(desk, user):
+    desk.show()
+    desk.match()
+    (overlay := desk.dock.layers.labels["raam-plus"]).activate("paint")
+    overlay.layer.selected_label = 7
+    user.drag(overlay.layer, (20, 20), (20, 40))
+    assert overlay.layer.data[20, 30] == 7
+
+
 def test_suggestions_cover_the_metal_and_can_be_taken_back(desk):
     desk.show("plate")
     desk.start_roughly()

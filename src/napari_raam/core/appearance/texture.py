@@ -76,4 +76,5 @@ def build_texture_model(textures: Array, folds: Array, variance: float) -> Textu
 def _components(textures: Array, variance: float) -> tuple[Array, Array, Array]:
     mean = textures.mean(axis=0)
     modes, variances = principal_components(textures - mean, variance)
-    return mean, modes.astype(np.float32), variances
+    # Three digits are plenty, and a model file then packs to little more than half its size.
+    return mean, modes.astype(np.float16).astype(np.float32), variances

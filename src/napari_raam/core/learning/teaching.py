@@ -19,8 +19,8 @@ from napari_raam.core.types import Progress
 
 Value = TypeVar("Value")
 
-STEPS = {"quick": 60, "normal": 280, "thorough": 1500}
-"""Each net's steps of learning, for one outline."""
+STEPS = {"quick": (50, 60), "normal": (190, 250), "thorough": (1300, 1300)}
+"""The coarse and the fine net's steps of learning, for one outline. The coarse one shares its core."""
 
 TRIALS = {"quick": 24, "normal": 80, "thorough": 240}
 BATCH = 8
@@ -34,25 +34,29 @@ class Teaching:
     def __init__(self, parts: list[PartExamples], settings: TrainSettings, progress: Progress) -> None:
         self.parts, self.settings, self.progress = parts, settings, progress
         outlines = sum(len(part.numbers) for part in parts)
-        self.steps = round(STEPS[settings.effort] * outlines**0.5)
-        self.learners = [Learner(net, outlines, self.steps) for net in starting_nets()]
+        self.learners = [
+            Learner(net, outlines, round(steps * outlines**0.5))
+            for net, steps in zip(starting_nets(), STEPS[settings.effort], strict=True)
+        ]
         self.seen, self.unseen = zip(*(_split(part, settings.variance) for part in parts), strict=True)
 
     def begin(self, meanwhile: Callable[[], Value]) -> Value:
         """Teach without the held-out examples, and return what `meanwhile` returns."""
-        return self._teach(list(self.seen), round(BEFORE_TRIALS * self.steps), meanwhile)
+        return self._teach(list(self.seen), BEFORE_TRIALS, meanwhile)
 
     def finish(self) -> tuple[tuple[EdgeNet, ...], list[list[Trial]]]:
         """Return the finished nets, and each part's trials of the nets as they were before."""
-        trials = self._teach(self.parts, self.steps, partial(self._trials, self._nets()))
+        trials = self._teach(self.parts, 1.0, partial(self._trials, self._nets()))
         return self._nets(), trials
 
     def _nets(self) -> tuple[EdgeNet, ...]:
         return tuple(learner.net() for learner in self.learners)
 
-    def _teach(self, source: list[PartExamples], until: int, meanwhile: Callable[[], Value]) -> Value:
+    def _teach(self, source: list[PartExamples], share: float, meanwhile: Callable[[], Value]) -> Value:
         def teach(scale: int, stopped: Event) -> None:
-            learner, rng = self.learners[scale], np.random.default_rng([self.settings.seed, scale, until])
+            learner = self.learners[scale]
+            until = round(share * learner.steps)
+            rng = np.random.default_rng([self.settings.seed, scale, until])
             batches = lesson_batches(source, learner.common.ribbon, BATCH, rng)
             while learner.done < until and not stopped.is_set():
                 learner.learn(next(batches))
@@ -71,7 +75,7 @@ class Teaching:
 
     def _report(self) -> None:
         self.progress(
-            0.99 * min(learner.done for learner in self.learners) / self.steps, "Learning the edges"
+            0.99 * min(learner.done / learner.steps for learner in self.learners), "Learning the edges"
         )
 
 

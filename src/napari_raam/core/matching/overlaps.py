@@ -13,10 +13,10 @@ from napari_raam.core.shape.curves import as_points, radius, stretched
 from napari_raam.core.shape.scores import shared_area
 from napari_raam.core.types import Marks
 
-SLIGHT, SAME_BONE, HOPELESS = 0.03, 0.35, 0.55
+SLIGHT, SAME_BONE, HOPELESS = 0.05, 0.35, 0.55
 """Excess overlaps: one worth mending, one that means two outlines claim one bone, and one past mending."""
 
-MOST_LOSS = 0.25
+MOST_LOSS = 0.15
 """The presence that an outline may lose by making way. Beyond it, the film bears the overlap out."""
 
 

@@ -10,6 +10,14 @@ from napari_raam.gui.common import convert
 from napari_raam.gui.common.workspace import DERIVED, Workspace
 
 
+def defer_tools(layer: Any) -> None:
+    """Let napari build a new Labels layer's tools at their first use. They are half the cost of adding it."""
+    for tool in getattr(layer, "_overlays", {}).values():
+        if hasattr(tool, "enabled"):
+            tool.visible = False
+            tool.events.enabled.connect(lambda *_, tool=tool: setattr(tool, "visible", True))
+
+
 class Overlay:
     """One layer that is updated in place, and that the user may rename or delete at any time."""
 

@@ -1,6 +1,6 @@
 """The match dock's layout, and the actions that concern several of its parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from qtpy.QtWidgets import QPushButton
 from napari_raam.core.errors import RaamError
 from napari_raam.core.settings import DEFAULT_METHOD
 from napari_raam.core.shape.raster import label_image
-from napari_raam.core.types import METHODS, Array, Progress
+from napari_raam.core.types import METHODS, Array, Method, Progress
 from napari_raam.gui.common import convert
 from napari_raam.gui.common.choices import LayerChoice, ModelChoice, film_choice
 from napari_raam.gui.common.dock import Dock, Section
@@ -92,15 +92,8 @@ class MatchDock(Dock):
         """Run the ticked methods from the same start as the chosen one."""
         if not (methods := self.comparing.ticked()):
             raise RaamError("tick the methods to compare")
-        self.workspace.film()
-        session = self.session
-        session.settings = self.options.read()
-        session.compare(methods)
-        current = session.case is not None and session.case.model is self.workspace.model
-        if session.instances and current and session.method == self.method.currentText():
-            self._add_layers()
-        else:
-            self.match()
+        self.session.settings = self.options.read()
+        self._with_layers(tuple(methods), partial(self._compare, methods))
 
     def suggest(self) -> None:
         """Paint the metal, and what the model cannot explain."""
@@ -179,9 +172,30 @@ class MatchDock(Dock):
     def _match(self, model: "Model") -> None:
         session = self.session
         session.settings = self.options.read()
-        starts = self.starts.read(model.names)
-        session.find(model, self.method.currentText(), starts, self.every.isChecked())
-        self._add_layers()
+        starts, method, every = (
+            self.starts.read(model.names),
+            self.method.currentText(),
+            self.every.isChecked(),
+        )
+
+        def find() -> None:
+            session.find(model, method, starts, every)
+            self._add_layers()
+
+        self._with_layers(session.others, find)
+
+    def _compare(self, methods: Iterable[Method]) -> None:
+        session = self.session
+        session.compare(methods)
+        current = session.case is not None and session.case.model is self.workspace.model
+        if session.instances and current and session.method == self.method.currentText():
+            self._add_layers()
+        else:
+            self.match()
+
+    def _with_layers(self, others: tuple[Method, ...], then: Callable[[], None]) -> None:
+        """Add the layers one at a time first: all at once would freeze the viewer, more so beside a match."""
+        self.session.after(partial(self.layers.add_one, (self.method.currentText(), *others)), then)
 
     def _add_layers(self) -> None:
         session = self.session

@@ -10,7 +10,7 @@ from napari_raam.core.shape.outlines import Outlines
 from napari_raam.core.shape.raster import fill_box
 from napari_raam.core.types import Array, Method
 from napari_raam.gui.common import convert, styles
-from napari_raam.gui.common.overlays import Overlay
+from napari_raam.gui.common.overlays import Overlay, defer_tools
 from napari_raam.gui.common.workspace import DERIVED, Workspace
 from napari_raam.gui.match_dock.case import Instance
 from napari_raam.gui.match_dock.session import Session
@@ -124,16 +124,24 @@ class OutlineLayers:
 
     def add(self, methods: tuple[Method, ...]) -> None:
         """Create what is missing. It is done before matching, since a new layer would end a brush stroke."""
+        while self.add_one(methods):
+            pass
+
+    def add_one(self, methods: tuple[Method, ...]) -> bool:
+        """Create the next missing layer, and tell whether there was one."""
         shape = self._workspace.film().pixels.shape
         for method in reversed(methods):
-            labels = self.labels.setdefault(method, Overlay(self._workspace))
+            labels = self.labels.setdefault(method, Overlay(self._workspace, defer_tools))
+            shapes = self.shapes.setdefault(method, LineLayer(self._workspace, self._prepare))
             if labels.layer is None:
                 options = {"name": f"{method} labels", "visible": False, "opacity": 0.4}
                 labels.create(np.zeros(shape, np.uint8), options, "labels")
                 self._labelled.pop(method, None)
-            self.shapes.setdefault(method, LineLayer(self._workspace, self._prepare)).add(
-                f"{method} outlines"
-            )
+                return True
+            if shapes.layer is None:
+                shapes.add(f"{method} outlines")
+                return True
+        return False
 
     def add_pins(self) -> None:
         if self.pins.layer is None:

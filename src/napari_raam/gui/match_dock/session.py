@@ -1,6 +1,7 @@
 """Keeps the matches on the current film up to date with the brush, the pins and the settings."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 SETTLE_MS = 250
 """What is too slow to follow the brush waits until it has rested this long."""
 
-_LINGER_S = 0.03
+_LINGER_S, _PAUSE_MS = 0.03, 5
 _NOWHERE: Box = (slice(0, 0), slice(0, 0))
 
 
@@ -61,6 +62,9 @@ class Session:
         self._comparing = self._comparison_is_stale = False
         self._rest = QTimer(dock, singleShot=True, interval=SETTLE_MS)
         self._rest.timeout.connect(self._settle)
+        self._pause = QTimer(dock, singleShot=True, interval=_PAUSE_MS)
+        self._resume: Callable[[], None] = lambda: None
+        dock.listen(self._pause.timeout, lambda: self._resume())
 
         dock.watch(self.blind.changed, self._on_blind_spots)
         dock.watch(self.workspace.work_changed, self._on_work)
@@ -80,7 +84,7 @@ class Session:
 
     @property
     def at_rest(self) -> bool:
-        return not (self.jobs.busy or self._following.busy or self._rest.isActive())
+        return not (self.jobs.busy or self._following.busy or self._rest.isActive() or self._pause.isActive())
 
     @property
     def is_current(self) -> bool:
@@ -98,6 +102,7 @@ class Session:
         self.selection_changed.emit()
 
     def open_film(self) -> None:
+        self._pause.stop()
         self.jobs.cancel()
         self._following.cancel()
         self._changed, self.selected = None, (0, 0)
@@ -106,6 +111,15 @@ class Session:
         self.moved.emit()
         self.settled.emit()
         self.film_opened.emit()
+
+    def after(self, step: Callable[[], bool], then: Callable[[], None]) -> None:
+        """Repeat a slow step of the interface until it returns False, with the user's events in between."""
+        self._pause.stop()
+        if step():
+            self._resume = partial(self.after, step, then)
+            self._pause.start()
+        else:
+            then()
 
     def find(self, model: "Model", method: Method, starts: Sequence[Any], every: bool) -> None:
         """Match afresh. The method that was used before on this film stays, for comparison."""
