@@ -23,6 +23,8 @@ def open_demo(viewer: napari.Viewer, sample: list[LayerData] | None = None) -> M
         with QSignalBlocker(hide_metal):
             hide_metal.setCurrentText("off")
     dock.comparing.reference.choose(truth)
+    # All layers must be there before the panels take the grid.
+    dock.layers.add((dock.method.currentText(), *dock.comparing.ticked()))
     dock.compare()
     dock.comparing.side_by_side.setChecked(True)
     return dock

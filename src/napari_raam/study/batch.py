@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from napari_raam._version import __version__
 from napari_raam.core.errors import RaamError
 from napari_raam.core.settings import DEFAULT_METHOD, MatchSettings, with_options
 from napari_raam.core.types import METHODS, Method, Progress, no_progress
@@ -148,8 +147,6 @@ def update_study(
     manifest = study.manifest
     for file in files or ():
         study.path(file)
-    if manifest.recipe.version != __version__:
-        raise RaamError(f"{folder}: was made by napari-raam {manifest.recipe.version}; run the batch again")
     pending = _pending(study.folder.resolve(), manifest, manifest.films if files is None else files, progress)
     # Results stay useful when the films' disk is not mounted, so they are not replaced by errors.
     if gone := [job for job in pending if not job.path.exists() and (r := job.record()) and r.instances]:

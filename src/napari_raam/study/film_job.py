@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 class FilmJob:
     """One film to be matched. It is small, since it may cross a network; the files are shared.
 
-    `has_work` tells whether the folder of the user's work existed where the batch was started.
+    `has_work` tells whether the folder of the user's work existed where the batch was started, and
+    `version` is the release that runs there. The recipe's may be older, when one film is brought up to date.
     """
 
     folder: Path
@@ -42,6 +43,7 @@ class FilmJob:
     has_work: bool
     file: str
     path: Path
+    version: str = __version__
 
     def record(self) -> Record | None:
         """Read what an earlier run left. A damaged record is as good as none."""
@@ -71,8 +73,8 @@ def run_film(job: FilmJob) -> None:
     from napari_raam.study.film_rows import analyse
 
     model = _model(job.folder / MODEL, job.recipe.model_id)
-    if job.recipe.version != __version__:
-        raise RaamError(f"a worker has napari-raam {__version__}, but the batch needs {job.recipe.version}")
+    if job.version != __version__:
+        raise RaamError(f"a worker has napari-raam {__version__}, but the batch needs {job.version}")
     if job.has_work and not job.work.is_dir():
         raise RaamError(f"{job.work}: a worker cannot see this folder of your work; put it on a shared disk")
     before = record.written if (record := job.record()) else {}

@@ -11,7 +11,7 @@ BONE = "proximal phalanx"
 
 @pytest.fixture(autouse=True)
 def few_steps(monkeypatch):
-    monkeypatch.setitem(teaching.STEPS, "normal", 12)
+    monkeypatch.setitem(teaching.STEPS, "normal", (8, 8))
     monkeypatch.setitem(teaching.TRIALS, "normal", 8)
 
 

@@ -40,6 +40,7 @@ def test_bones_beside_a_white_margin_are_not_metal(forearm):
     }.items(),
 )
 def test_real_plates(shared, film, points):
-    metal = raam.find_metal(raam.read_radiograph(shared / f"data/hands/metal/IMG000{film}.jpg"))
+    film = raam.read_radiograph(shared / f"data/hands/metal/IMG000{film}.jpg")
+    metal = raam.match(raam.load_model("hand"), film).metal
     assert all(metal[point] for point in points)
     assert metal.mean() < 0.03

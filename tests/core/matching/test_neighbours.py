@@ -29,7 +29,7 @@ def number_of(hand, name):
 
 
 def moved(found, marks):
-    return replace(found, fit=replace(found.fit, path=(*found.fit.path, marks)))
+    return replace(found, fit=replace(found.fit, path=(*found.fit.path, marks)), settled=False)
 
 
 def error(one, other):

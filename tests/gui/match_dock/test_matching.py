@@ -133,6 +133,7 @@ def test_a_cancelled_match_changes_nothing(desk):
     desk.match()
     before = desk.outline()
     desk.user.choose(desk.dock.method, "aam")
+    desk.dock.layers.add(("aam",))
     desk.dock.match()
     desk.user.press(desk.dock.job_bar.cancel)
     desk.rest()

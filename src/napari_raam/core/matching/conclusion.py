@@ -64,7 +64,7 @@ def conclude(model: Model, parts: dict[int, Judged], metal: Array | None) -> Res
         mirrored=scene.mirrored,
         modes={name: modes for name in found if (modes := owners[name].fit.modes)},
         metal=metal,
-        parts=parts,
+        parts={number: replace(found, settled=True) for number, found in parts.items()},
     )
 
 

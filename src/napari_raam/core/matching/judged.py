@@ -1,6 +1,6 @@
 """A matched part with the verdicts on its outlines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from napari_raam.core.appearance.scene import Scene
 from napari_raam.core.matching.fit import Fit, Task, fit_part
@@ -12,11 +12,15 @@ from napari_raam.core.types import Marks
 
 @dataclass(frozen=True, eq=False)
 class Judged:
-    """A fit and the verdict on each of its outlines. `doubt` is what the wider search held against it."""
+    """A fit and the verdict on each of its outlines.
+
+    `doubt` is what the wider search held against it. It is `settled` once it has been part of a result.
+    """
 
     fit: Fit
     judgements: dict[str, Judgement]
     doubt: str | None = None
+    settled: bool = False
 
     @property
     def presence(self) -> float:
@@ -27,8 +31,12 @@ class Judged:
 
     @property
     def is_adjustable(self) -> bool:
-        """Whether neighbours may move it. The papers' methods and the user's pins are left alone."""
-        return self.fit.task.method == "raam-plus" and not self.fit.task.holds_on(self.fit.part)
+        """Whether neighbours may move it. Settled parts, the papers' methods and pins are left alone."""
+        return (
+            not self.settled
+            and self.fit.task.method == "raam-plus"
+            and not self.fit.task.holds_on(self.fit.part)
+        )
 
     def marks_of(self, name: str) -> Marks:
         """Return one outline, in the scene's coordinates."""
@@ -42,7 +50,9 @@ class Judged:
         """Withdraw the acceptance of its outlines, for a reason that the fit itself could not know."""
         if reason is None:
             return self
-        return Judged(self.fit, {name: j.doubted(reason) for name, j in self.judgements.items()}, reason)
+        return replace(
+            self, judgements={name: j.doubted(reason) for name, j in self.judgements.items()}, doubt=reason
+        )
 
 
 def judged(task: Task, model: Model, number: int, scene: Scene, start: Marks) -> Judged:

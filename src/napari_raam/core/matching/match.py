@@ -135,7 +135,12 @@ def _concluded(request: Request, scene: Scene, parts: Instance) -> Result:
 
 def _bone_grey(parts: Instance) -> float:
     """Return the grey value of dense bone. The whitest quarter of the parts may hold metal."""
-    samples = (p.fit.view.sample(p.fit.part.levels[0].frame.positions(p.fit.marks)) for p in parts.values())
+    # Other outlines may lie on the film's white margin.
+    fits = [p.fit for p in parts.values() if all(j.verdict == "accepted" for j in p.judgements.values())]
+    samples = (
+        fit.view.sample(fit.part.levels[0].frame.positions(fit.marks))
+        for fit in fits or [found.fit for found in parts.values()]
+    )
     dense = sorted(np.quantile(seen, 0.96) for grey in samples if len(seen := grey[~np.isnan(grey)]))
     return float(dense[(len(dense) - 1) * 3 // 4]) if dense else -np.inf
 

@@ -195,7 +195,14 @@ class MatchDock(Dock):
 
     def _with_layers(self, others: tuple[Method, ...], then: Callable[[], None]) -> None:
         """Add the layers one at a time first: all at once would freeze the viewer, more so beside a match."""
-        self.session.after(partial(self.layers.add_one, (self.method.currentText(), *others)), then)
+        methods = (self.method.currentText(), *others)
+
+        def step() -> bool:
+            added = self.layers.add_one(methods)
+            self._keep_panels()
+            return added
+
+        self.session.after(step, then)
 
     def _add_layers(self) -> None:
         session = self.session
@@ -205,6 +212,10 @@ class MatchDock(Dock):
         if session.case is not None and any(saved.pins() for saved in session.case.work.instances):
             self.layers.add_pins()
         self.layers.draw()
+        self._keep_panels()
+
+    def _keep_panels(self) -> None:
+        """A new layer upsets the side-by-side view. If it is ours, lay the panels out again."""
         if self.comparing.panels.disturbed.isActive():
             self.comparing.panels.show()
 
