@@ -141,10 +141,9 @@ def main():
         )
     if "drag" in args.only:
         runs = {"before": from_start(), "after three drags": dragged}
-        table(
-            ["median error", "none", "p4"],
-            [[n, *by_pattern(scored(trained, m, ("none", "p4")), median)] for n, m in runs.items()],
-        )
+        rows = [[n, *by_pattern(scored(trained, m, ("none", "p4")), median)] for n, m in runs.items()]
+        cuts = 100 * (1 - np.divide(rows[1][1:], rows[0][1:]))
+        table(["median error", "none", "p4"], [*rows, ["cut, %", *cuts]])
     if "few" in args.only:
         rows = [
             [count, *by_pattern(scored(folds(args.data, count), from_start()), median)] for count in (1, 5)

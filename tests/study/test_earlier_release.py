@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 
 from napari_raam.io.radiographs import read_radiograph
-from napari_raam.io.work import edit_work, load_work
+from napari_raam.io.work import edit_work
 from napari_raam.study import batch
 from napari_raam.study.exports import export
 
@@ -18,7 +18,7 @@ def test_results_of_an_earlier_release_can_be_exported_and_corrected(finished, m
     written, failed = export(old.folder, tmp_path / "export", "labelme")
     assert len(written) == 4 and not failed
 
-    with edit_work(load_work(read_radiograph(tmp_path / "films/a.png"), tmp_path / "work")) as work:
+    with edit_work(read_radiograph(tmp_path / "films/a.png"), tmp_path / "work") as work:
         work.blind_polygons = [np.array([[0.0, 0], [0, 9], [9, 9]])]
     new = batch.update_study(old.folder, jobs=1)
     assert [file for file in before if new.record(file).made_from != before[file]] == ["a.png"]

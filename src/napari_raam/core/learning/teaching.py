@@ -20,7 +20,7 @@ from napari_raam.core.types import Progress
 Value = TypeVar("Value")
 
 STEPS = {"quick": (50, 60), "normal": (190, 250), "thorough": (1300, 1300)}
-"""The coarse and the fine net's steps of learning, for one outline. The coarse one shares its core."""
+"""The coarse and the fine net's steps, times the root of the number of outlines."""
 
 TRIALS = {"quick": 24, "normal": 80, "thorough": 240}
 BATCH = 8
@@ -35,7 +35,7 @@ class Teaching:
         self.parts, self.settings, self.progress = parts, settings, progress
         outlines = sum(len(part.numbers) for part in parts)
         self.learners = [
-            Learner(net, outlines, round(steps * outlines**0.5))
+            Learner(net, outlines, round(steps * max(outlines, 1.4) ** 0.5))
             for net, steps in zip(starting_nets(), STEPS[settings.effort], strict=True)
         ]
         self.seen, self.unseen = zip(*(_split(part, settings.variance) for part in parts), strict=True)

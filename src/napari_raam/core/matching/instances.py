@@ -144,7 +144,8 @@ def _rivals(request: Request, candidates: list[Candidate]) -> list[Attempt]:
             if len(request.model.parts) > 1 and attempts[-1].presence > CONVINCING:
                 break
     best = max(attempts, key=lambda attempt: attempt.merit)
-    if len(request.model.parts) == 1 and best.presence > PRESENT - CLEAR_LEAD:
+    # More tries would lift a chance resemblance over the bar, so they come only after it is passed.
+    if len(request.model.parts) == 1 and best.presence > PRESENT:
         attempts += [_attempt(request, start, best.bias) for start in _with_other_ends(best.parts[0].fit)]
     return attempts
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SETTLE_MS = 250
 """What is too slow to follow the brush waits until it has rested this long."""
 
-_LINGER_S, _PAUSE_MS = 0.03, 5
+_LINGER_S, _PAUSE_MS = 0.045, 5
 _NOWHERE: Box = (slice(0, 0), slice(0, 0))
 
 
