@@ -77,7 +77,7 @@ def teach(ribbon, start, parts, steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=22000)
+    parser.add_argument("--steps", type=int, default=18000)
     parser.add_argument(
         "--hands", type=Path, help="the folder of the films that training/hand/outlines are on"
     )
