@@ -18,6 +18,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from accuracy import folds
 from common import BENCH, ROOT, cases, table
 
 import napari_raam as raam
@@ -73,22 +74,20 @@ def row(what, ours, baseline, theirs, target, unit="ms"):
     ]
 
 
+def match_seconds(data, models, method, patterns):
+    waiting = iter(models)
+
+    def train(*_):
+        model = next(waiting)
+        return lambda case: (dict(raam.match(model, case.image, method, start=case.start).outlines), "")
+
+    return np.median([own["ms"] for own in cases.run(cases.DATA / data, train, patterns, every=3)]) / 1000
+
+
 def matching(args):
+    """Both sides are timed by `cases.run`, between the making of the cases, so neither has warm caches."""
     for data in SETS:
-        folds = []
-
-        def train(images, outlines, _marks, folds=folds):
-            folds.append((raam.train(images, outlines), []))
-            return lambda tried: folds[-1][1].append(tried) or ({}, "")
-
-        cases.run(cases.DATA / data, train, PATTERNS, every=3)
-
-        def ours(method, patterns, folds=folds):
-            own = [(model, case) for model, tried in folds for case in tried if case.pattern in patterns]
-            return np.median(
-                [seconds(lambda m=m, c=c: raam.match(m, c.image, method, start=c.start)) for m, c in own]
-            )
-
+        trained = [(model, own) for seed, model, own in folds(data) if seed == 0]
         for fitter, methods, patterns in (
             ("project-out", ("aam", "shape-aam", "raam-plus"), PATTERNS),
             ("patch-igo", ("raam",), ("p2",)),
@@ -97,9 +96,10 @@ def matching(args):
             code = f"import cases, menpofit_peer as peer; print([row['ms'] for row in {run}])"
             theirs = np.median(evaluated(args.menpofit, code)) / 1000 if args.menpofit else np.nan
             for method in methods:
-                yield row(f"`{method}`, {data}", ours(method, patterns), f"menpofit `{fitter}`", theirs, 0.5)
+                ours = match_seconds(data, [model for model, _ in trained], method, patterns)
+                yield row(f"`{method}`, {data}", ours, f"menpofit `{fitter}`", theirs, 0.5)
 
-        model, (case, *_) = folds[0]
+        model, (case, *_) = trained[0]
         pad = [round(side * (10**0.5 - 1) / 2) for side in case.image.shape]
         large, start = (
             np.pad(case.image, np.c_[pad, pad], "edge"),

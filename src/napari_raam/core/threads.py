@@ -1,4 +1,4 @@
-"""How the core uses the processor's cores."""
+"""How the core uses the processor's cores and the memory."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
 from threadpoolctl import ThreadpoolController
 
@@ -20,6 +21,10 @@ _limit: Any = None
 @cache
 def _controller() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+# Once glibc has freed a block this large, it stops handing each look's arrays back to the system.
+np.empty(30 * 2**20, np.uint8)
 
 
 @contextmanager

@@ -31,8 +31,6 @@ class Learner:
             name: np.zeros((2, *_knot_sum(name, own[:1]).shape), "f4") for name, own in self.own.items()
         }
         self._visits = np.zeros(outlines)
-        # Once glibc has freed a block this large, it stops handing each step's arrays back to the system.
-        np.empty(30 * 2**20, np.uint8)
         ribbon = start.ribbon
         self._grid = (ribbon.offsets / ribbon.step)[:, None]
         # Lessons have their edge near the middle. Adding that prior here, and not in a match, leaves the

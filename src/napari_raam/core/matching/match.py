@@ -10,8 +10,9 @@ from napari_raam.core.appearance.scene import Scene
 from napari_raam.core.checks import blind_masks, checked_scene
 from napari_raam.core.film import Film, as_film
 from napari_raam.core.matching import starts
+from napari_raam.core.matching.attempts import Instance
 from napari_raam.core.matching.conclusion import conclude, nothing_found
-from napari_raam.core.matching.instances import Instance, again, best_of, instances
+from napari_raam.core.matching.instances import again, best_of, instances
 from napari_raam.core.matching.metal import metal_in
 from napari_raam.core.matching.request import Request, checked_request
 from napari_raam.core.model import Model

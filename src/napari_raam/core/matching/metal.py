@@ -4,19 +4,19 @@ Metal is about the whitest thing on a film, and its edge is abrupt all the way r
 the rest of the bone, and bright borders and overexposed limbs run along or out of the film's edge.
 """
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
-from napari_raam.core.appearance.model import JUDGED_LEVEL
-from napari_raam.core.appearance.scene import Scene, View, reduction
+from napari_raam.core.appearance.scene import Scene, reduction
 from napari_raam.core.film import Film
-from napari_raam.core.matching.explain import explain
-from napari_raam.core.model import Part
-from napari_raam.core.types import Array, Marks
+from napari_raam.core.types import Array
 
-WORKING_SIDE, MARGIN = 330, 0.6
+WORKING_SIDE = 330
+"""A film is halved for as long as its side stays above this many pixels."""
+
+MARGIN = 0.6
+"""What is above this share of the film's range, and runs along its edge, is a margin and not metal."""
+
 LEVELS = (0.62, 0.72, 0.82, 0.92)
 """Shares of the film's range at which white patches are cut out."""
 
@@ -25,9 +25,6 @@ LEAST_LEAD, REACH = 0.16, 12
 """Metal is whiter by this much than the anatomy within this many pixels of it."""
 
 LEAST_AREA, PLATE_AREA, MOST_UNEVEN = 30, 400, 0.062
-
-WHITER, LEAST_SHARE = 0.9, 0.05
-"""Beside a matched part, metal is this many of its standard deviations whiter, over this share of it."""
 
 
 def find_metal(film: Film) -> Array:
@@ -52,18 +49,6 @@ def metal_in(scene: Scene, bone: float = -np.inf) -> Array:
         large = cv2.resize(metal, None, fx=factor, fy=factor, interpolation=cv2.INTER_NEAREST)
         mask[: large.shape[0], : large.shape[1]] = large
     return mask
-
-
-def without_metal(part: Part, view: View, marks: Marks) -> View | None:
-    """Blind what is far whiter than anything in the part at these marks. None if there is little."""
-    frame, texture = part.levels[JUDGED_LEVEL].frame, part.levels[JUDGED_LEVEL].texture
-    grey = view.sample(frame.positions(marks))
-    explanation = explain(texture, grey, robust=True)
-    limit = explanation.offset + explanation.gain * (float(explanation.texture.max()) + WHITER)
-    if np.count_nonzero(grey > limit) < LEAST_SHARE * len(grey):
-        return None
-    metal = cv2.dilate((view.pixels > limit).view(np.uint8), None)
-    return replace(view, pixels=np.where(metal, np.nan, view.pixels))
 
 
 def _range(grey: Array) -> tuple[float, float]:

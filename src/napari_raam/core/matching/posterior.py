@@ -23,7 +23,9 @@ DOUBT = 0.3
 PIN_SPREAD = 0.012
 """A pin is also a local quirk, which the whole shape should not follow. `pins.through` closes the gap."""
 
-SWEEPS = 3
+SWEEPS = (3, 2)
+"""The rounds of propagation in a first look and in a later one, which begins with a good guess."""
+
 CARRIED = 0.7
 """The weight that coarse evidence keeps in a fine look."""
 
@@ -83,7 +85,7 @@ def infer(
             np.append(gaps, (weights @ start - hold.point) / size),
         )
     # Each observation is an offset along a direction; under the prior they are N(expected, covariance).
-    effect = (modes * (directions.conj() * (turn / size)).astype(np.complex64)).real.astype(float)
+    effect = (modes * (directions.conj() * (turn / size)).astype(np.complex64)).real.copy()
     expected, covariance = (gaps * directions.conj()).real, effect.T @ effect
     fixed_precision, fixed_pull = np.zeros((2, len(expected)))
     fixed_precision[count:] = PIN_SPREAD**-2
@@ -100,7 +102,7 @@ def infer(
         others_mean = np.zeros(count)
         others_variance = np.repeat(2 * before.spread**2, count // len(before.spread))
     precision, pull = np.zeros((2, count))
-    for sweep in range(SWEEPS):
+    for sweep in range(SWEEPS[before is not None]):
         own_precision, own_target = _gaussian_for(
             likelihood, offsets, others_mean, others_variance + step**2, step
         )
@@ -111,9 +113,9 @@ def infer(
         total[:count] += precision
         targets[:count] += pull
         targets /= total
-        factor = lapack.dpotrf((covariance + np.diag(1 / total)).T, lower=1, overwrite_a=1)[0]
-        root = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
-        forces, stiffness = root @ (targets - expected) @ root, np.vecdot(root.T, root.T)
+        factor = lapack.spotrf((covariance + np.diag(1 / total.astype("f4"))).T, lower=1, overwrite_a=1)[0]
+        root = lapack.strtri(factor, lower=1, overwrite_c=1)[0]
+        forces, stiffness = root @ (targets - expected).astype("f4") @ root, np.vecdot(root.T, root.T)
         # What all other stations say of each: the leave-one-out formulas of a Gaussian process.
         others_mean = (targets - forces / stiffness)[:count]
         others_variance = np.maximum(1 / stiffness - 1 / total, 1e-8)[:count]
@@ -123,7 +125,7 @@ def infer(
     near = _bell(offsets, (targets - forces / total)[:count], variance + step**2)
     return Belief(
         evidence,
-        start + turn * (scores.astype(np.float32) @ shape.prior),
+        start + turn * (scores @ shape.prior),
         np.sqrt(variance),
         np.log((near * likelihood).sum(axis=0) / near.sum(axis=0) / (1 + DOUBT)),
         float(scores[4:] @ scores[4:]),
