@@ -96,7 +96,7 @@ def without_start(model, case):
     return result, {name: back(points) for name, points in result.outlines.items()}
 
 
-def dragged(model, case, drags=3):
+def dragged(model, case, drags=3, origins=True):
     """A simulated user drags the worst point to the nearest place on the true outline."""
     result, pins = from_start()(model, case)[0], []
     for _ in range(drags):
@@ -105,8 +105,9 @@ def dragged(model, case, drags=3):
         }
         name = max(gaps, key=lambda name: gaps[name].max())
         truth = as_points(cases.resample(case.truth[name], 1000))
-        target = truth[np.linalg.norm(truth - result.outlines[name][gaps[name].argmax()], axis=1).argmin()]
-        pins.append(raam.Pin(name, tuple(target)))
+        worst = result.outlines[name][gaps[name].argmax()]
+        target = truth[np.linalg.norm(truth - worst, axis=1).argmin()]
+        pins.append(raam.Pin(name, tuple(target), tuple(worst) if origins else None))
         result = raam.rematch(model, result, pins=pins)
     return result, result.outlines
 

@@ -1,5 +1,7 @@
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +20,10 @@ def test_run_lengths_come_back(mask):
 
 
 def test_work_comes_back_by_the_pixels_alone(film, bones):
-    bones, pins = Outlines(bones, {"femur": [0, 1, 0, 0]}), (Pin("tibia", (3.0, 4.5)),)
+    bones, pins = (
+        Outlines(bones, {"femur": [0, 1, 0, 0]}),
+        (Pin("tibia", (3.0, 4.5)), Pin("tibia", (9.0, 4.5), (8.0, 2.0))),
+    )
     with edit_work(film) as work:
         work.set_blind_mask(np.eye(60, 40, dtype=np.uint8))
         work.blind_polygons.append(bones["tibia"])
@@ -32,6 +37,21 @@ def test_work_comes_back_by_the_pixels_alone(film, bones):
     assert (list(instance.kept()), instance.pins(), instance.review("tibia")) == (["femur"], pins, "rejected")
     assert np.array_equal(instance.kept()["femur"], bones["femur"])
     assert instance.kept().cuts("femur").tolist() == [False, True, False, False]
+
+
+def test_work_of_format_1_opens_whole_and_takes_new_pins():
+    film = Film(np.arange(48, dtype=np.uint8).reshape(6, 8))
+    work_folder().mkdir(parents=True)
+    shutil.copy(Path(__file__).parent / "data" / "work-format-1.json", work_path(film_id(film)))
+    old, new = (Pin("tibia", (3, 4.5)), Pin("tibia", (1, 2))), Pin("tibia", (2, 2), (2, 3))
+    with edit_work(film) as work:
+        assert work.instances[0].pins() == old
+        work.instances[0].set_pins([*old, new])
+    work = load_work(film)
+    assert work.instances[0].pins() == (*old, new)
+    assert work.instances[0].kept().cuts("femur").tolist() == [False, True, False, False]
+    assert np.array_equal(work.blind_mask(), np.eye(6, 8))
+    assert (work.spacing, len(work.blind_polygons)) == ((0.2, 0.2), 1)
 
 
 def test_the_users_settings_apply_once_and_keep_the_films_identity(film):
@@ -75,7 +95,7 @@ def test_a_bad_change_or_a_newer_file_loses_nothing(film):
         with pytest.raises(RaamError, match="not saved"), edit_work(film) as work:
             setattr(work, name, value)
     path = work_path(work.film_id)
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
     with pytest.raises(RaamError, match="newer napari-raam"), edit_work(film) as work:
         work.laterality = "right"
     assert json.loads(path.read_text())["work"]["laterality"] == "left"

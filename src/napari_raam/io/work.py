@@ -14,6 +14,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -31,7 +32,7 @@ from napari_raam.io.reading import PathLike, read_json, reading
 from napari_raam.io.runs import from_runs, to_runs
 
 FORMAT = "napari-raam work"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WORK_VARIABLE = "NAPARI_RAAM_WORK"
 
 Review: TypeAlias = Literal["unreviewed", "approved", "corrected", "rejected", "absent"]
@@ -45,13 +46,15 @@ _editing = threading.RLock()
 class OutlineWork:
     """The review of one outline, its pins, and the (n, 2) points that were approved or corrected.
 
-    `cuts` lists the sides that are cuts, by number.
+    `cuts` lists the sides that are cuts, by number. `origins` tells where each pin was dragged from; work of
+    format 1 has none.
     """
 
     review: Review = "unreviewed"
     pins: list[tuple[float, float]] = field(default_factory=list)
     points: Array | None = None
     cuts: list[int] = field(default_factory=list)
+    origins: list[tuple[float, float] | None] = field(default_factory=list)
 
 
 @dataclass
@@ -90,15 +93,20 @@ class InstanceWork:
 
     def pins(self) -> tuple[Pin, ...]:
         """Return the pins of all outlines."""
-        return tuple(Pin(name, point) for name, work in self.outlines.items() for point in work.pins)
+        return tuple(
+            Pin(name, point, origin)
+            for name, work in self.outlines.items()
+            for point, origin in zip(work.pins, chain(work.origins, repeat(None)), strict=False)
+        )
 
     def set_pins(self, pins: Iterable[Pin]) -> None:
         """Replace the pins of all outlines."""
         for work in self.outlines.values():
-            work.pins = []
+            work.pins, work.origins = [], []
         for pin in pins:
-            point = float(pin.point[0]), float(pin.point[1])
-            self.outlines.setdefault(pin.outline, OutlineWork()).pins.append(point)
+            work = self.outlines.setdefault(pin.outline, OutlineWork())
+            work.pins.append(_pair(pin.point))
+            work.origins.append(None if pin.origin is None else _pair(pin.origin))
 
 
 @dataclass
@@ -249,6 +257,10 @@ def edit_work(film: Film | FilmWork, folder: PathLike | None = None) -> Iterator
 def _dump(work: FilmWork) -> str:
     tree = encode(work, lambda points: points.tolist())
     return json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, "work": tree})
+
+
+def _pair(point: tuple[float, float]) -> tuple[float, float]:
+    return float(point[0]), float(point[1])
 
 
 def _points(data: Any) -> Array:

@@ -41,6 +41,7 @@ def test_a_dragged_point_is_pinned_survives_a_new_run_and_can_be_undone(desk, us
 
     desk.drag(end, end - (0, 3))
     assert len(viewer.layers["pins"].data) == 1, "the pin itself was moved"
+    np.testing.assert_allclose(load_work(desk.film).instances[0].pins()[0].origin, start, atol=0.7)
     user.click(desk.layer(), end - (0, 3), modifiers=Qt.KeyboardModifier.ShiftModifier)
     assert not load_work(desk.film).instances[0].pins()
     for _ in range(3):

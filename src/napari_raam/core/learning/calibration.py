@@ -72,7 +72,7 @@ def run_trial(nets: tuple[EdgeNet, ...], part: Part, unseen: PartExamples, numbe
         if not unseen.cuts[example, span].all():
             true, found = as_points(truth[span]), as_points(fit.marks[span])
             errors[row], distances[span] = overlap_error(true, found), distances_to_curve(found, true)
-    return Trial(kind, signs(fit, misfit), errors, distances / spread_at_marks(fit, fit.finest), misfit)
+    return Trial(kind, signs(fit, misfit), errors, distances / spread_at_marks(fit), misfit)
 
 
 def calibrate(examples: PartExamples, trials: list[Trial]) -> Calibration:
@@ -113,5 +113,5 @@ def _disturbed(
     corner = complex(marks.real.min(), marks.imag.min()) - 0.6 * size * (1 + 1j)
     rows, cols = (np.arange(int((np.ptp(x) + 1.2 * size) / step)) for x in (marks.real, marks.imag))
     grid = (corner + step * (rows[:, None] + 1j * cols)).astype(np.complex64)
-    pixels = covered(training_view(part, example, 0.005), grid, marks, size, coverage, rng)
+    pixels = covered(training_view(part, example, 0.005), grid[None], marks, size, coverage, rng)[0]
     return Scene(Film(pixels)), (marks - corner) / step

@@ -109,12 +109,9 @@ def _lessons(
     positions = ribbon.positions(feet, normals * widths[:, None].astype(np.float32))
     coverage = rng.uniform(*COVERAGE, count) * (rng.random(count) < COVERED_SHARE)
     grey = np.empty(positions.shape, np.float32)
-    for row, (view, where) in enumerate(
-        zip(views, positions.reshape(count, -1, ribbon.stations), strict=True)
-    ):
+    for row, (view, where) in enumerate(zip(views, positions, strict=True)):
         around = view, where, truth[row, span], float(sizes[row])
-        seen = covered(*around, float(coverage[row]), rng, ghost=rng.random() < GHOST_SHARE)
-        grey[row] = seen.reshape(grey.shape[1:])
+        grey[row] = covered(*around, float(coverage[row]), rng, ghost=rng.random() < GHOST_SHARE)
     grey *= 1 + rng.uniform(-0.5, 0.5, (count, 1, 1, 1)).astype(np.float32) * grey  # another film's response
     features = ribbon.features(grey, np.exp(rng.normal(0, 0.25, (count, 1, 1, 1))).astype(np.float32))
     middle = ribbon.lines // 2

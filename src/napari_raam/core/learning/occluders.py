@@ -4,6 +4,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from napari_raam.core.appearance.scene import View
 from napari_raam.core.types import Array, Marks
@@ -18,7 +19,8 @@ PIECE_SIZES = np.log([0.07, 0.12, 0.2, 0.4, 1.3])
 # How often the cover is declared as blind spots, is other anatomy, and is a single piece along the outline.
 BLIND_SHARE, ANATOMY_SHARE, ALONGSIDE_SHARE = 0.12, 0.42, 0.14
 
-_SHARP, _SOFT = np.ones(1, np.float32), np.array([0.15, 0.7, 0.15], np.float32)
+RIMS = 9 * (0.55,) + (0.9, 1.3, 2.5)
+"""The Gaussians, in samples, that soften the cover's rim: from pasted on, through metal, to a lesion."""
 
 
 def covered(
@@ -31,11 +33,12 @@ def covered(
     *,
     ghost: bool = False,
 ) -> Array:
-    """Sample (rows, cols) positions around an object of this radius, with about this share under cover.
+    """Sample (lines, offsets, stations) positions around an object of this radius, with about this share under cover.
 
     The view's grey values run from about -0.5 to 0.5. Covering only what is sampled is far cheaper than
     drawing on the picture. With `ghost`, a faint turned copy of the view lies over the anatomy.
     """
+    shape, positions = positions.shape, positions.reshape(-1, positions.shape[-1])
     grey, centre = view.sample(positions), np.complex64(outline.mean())
     if ghost:
         spin, shift = np.exp(2j * np.pi * rng.random()), 0.3 * size * complex(*rng.normal(size=2))
@@ -44,7 +47,7 @@ def covered(
         )
         grey += rng.uniform(-0.5, 0.5) * cv2.patchNaNs(copy, 0)
     if not coverage:
-        return grey
+        return grey.reshape(shape)
     alongside, blind, clear, filling, alike, grain = rng.random(6).tolist()
     luck = rng.random((5, 256), np.float32)
     opacity, greys = (
@@ -56,7 +59,7 @@ def covered(
     else:
         pieces = _scattered(positions, size, rng)
     if blind < BLIND_SHARE:
-        return np.where(cv2.dilate(cv2.LUT(pieces, opacity), None) > 0, np.nan, grey)
+        return np.where(cv2.dilate(cv2.LUT(pieces, opacity), None) > 0, np.nan, grey).reshape(shape)
     if clear < 0.3:
         opacity *= 0.5 + 0.5 * luck[1]
     if alongside < ALONGSIDE_SHARE or alike < 0.2:
@@ -71,9 +74,21 @@ def covered(
         fill = np.where(np.isnan(anatomy), fill, anatomy)
     elif filling > 0.8:
         fill += 0.13 * grain * np.resize(_noise()[int(luck[3, 0] * SHEET) :], grey.shape)
-    alpha = cv2.LUT(pieces, opacity)
-    soft, paint = (cv2.sepFilter2D(values, -1, _SHARP, _SOFT) for values in (alpha, alpha * fill))
-    return grey * (1 - soft) + paint
+    alpha, rim = cv2.LUT(pieces, opacity), RIMS[int(luck[4, 0] * len(RIMS))]
+    soft, paint = (_softened(values.reshape(shape), rim) for values in (alpha, alpha * fill))
+    return grey.reshape(shape) * (1 - soft) + paint
+
+
+def _softened(values: Array, rim: float) -> Array:
+    """Blur across the outline, and along it over a station's lines, which lie further apart."""
+    lines, offsets, _ = values.shape
+    across = (_gaussian(offsets, rim) @ values).reshape(lines, -1)
+    return (_gaussian(lines, 0.65 * rim) @ across).reshape(values.shape)
+
+
+@cache
+def _gaussian(count: int, sigma: float) -> Array:
+    return gaussian_filter1d(np.eye(count, dtype=np.float32), sigma, axis=0)
 
 
 def _scattered(positions: Marks, size: float, rng: np.random.Generator) -> Array:

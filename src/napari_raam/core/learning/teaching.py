@@ -22,6 +22,9 @@ Value = TypeVar("Value")
 STEPS = {"quick": (50, 60), "normal": (190, 250), "thorough": (1300, 1300)}
 """The coarse and the fine net's steps, times the root of the number of outlines."""
 
+LONE_OUTLINE = 1.4
+"""An outline that has no others to learn from counts for this many."""
+
 TRIALS = {"quick": 24, "normal": 80, "thorough": 240}
 BATCH = 8
 BEFORE_TRIALS = 0.7
@@ -35,7 +38,7 @@ class Teaching:
         self.parts, self.settings, self.progress = parts, settings, progress
         outlines = sum(len(part.numbers) for part in parts)
         self.learners = [
-            Learner(net, outlines, round(steps * max(outlines, 1.4) ** 0.5))
+            Learner(net, outlines, round(steps * max(outlines, LONE_OUTLINE) ** 0.5))
             for net, steps in zip(starting_nets(), STEPS[settings.effort], strict=True)
         ]
         self.seen, self.unseen = zip(*(_split(part, settings.variance) for part in parts), strict=True)

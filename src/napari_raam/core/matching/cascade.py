@@ -52,6 +52,8 @@ def mended(model: Model, task: Task, parts: dict[int, Judged], progress: Progres
     This comes last, when the clear parts have claimed their bones. Else a missing bone's outline would take
     its neighbour's.
     """
+    if not parts[0].trusts():
+        return parts
     order, shaky, parts = [0], set[int](), dict(parts)
     while waiting := [number for number in parts if number not in order]:
         earlier = {number: parts[number] for number in order}
@@ -60,7 +62,7 @@ def mended(model: Model, task: Task, parts: dict[int, Judged], progress: Progres
         if sources & shaky or not _is_clear(parts[number]):
             shaky.add(number)
     for place, number in enumerate(order):
-        if number in shaky and parts[0].trusts():
+        if number in shaky:
             progress(place / len(order), f"Looking again for {', '.join(model.parts[number].names)}")
             earlier = {other: parts[other] for other in order[:place]}
             claimed = tuple(parts[other] for other in parts if other not in shaky and _is_clear(parts[other]))

@@ -9,14 +9,18 @@ from napari_raam.core.shape.curves import stretched
 from napari_raam.core.types import Array, Marks
 
 MOST_CHANGE = 0.25
+"""A cut that is further off than this share of the outline's length is left where it is."""
 
 
 def with_usual_cuts(model: Model, parts: dict[int, Judged]) -> dict[int, Judged]:
     """Move each cut to the examples' distance from the outline's other end, at the neighbours' scale."""
     parts = dict(parts)
     for number, found in parts.items():
-        shape, others = found.fit.part.shape, {n: other for n, other in parts.items() if n != number}
-        if not (shape.layout.cuts.any() and found.is_adjustable and any(o.trusts() for o in others.values())):
+        shape = found.fit.part.shape
+        if not (shape.layout.cuts.any() and found.is_adjustable):
+            continue
+        others = {n: other for n, other in parts.items() if n != number}
+        if not any(other.trusts() for other in others.values()):
             continue
         size, marks = abs(predictions(model, number, others)[0].mean[1]), found.fit.marks.copy()
         for span in shape.layout.slices.values():

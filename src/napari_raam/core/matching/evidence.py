@@ -56,6 +56,19 @@ def look(net: EdgeNet, part: Part, view: View, marks: Marks) -> Evidence:
     return Evidence(ribbon, marks, size, feet[:, middle].ravel(), normals[:, middle].ravel(), likelihood)
 
 
+def at_marks(part: Part, values: Array) -> Array:
+    """Interpolate the stations' values at the marks."""
+    counts = part.shape.layout.counts
+    by_outline = values.reshape(len(counts), -1)
+    places = np.linspace(0, 1, by_outline.shape[1] + 1)
+    return np.concatenate(
+        [
+            np.interp(np.arange(count) / count, places, np.append(own, own[0]))
+            for count, own in zip(counts, by_outline, strict=True)
+        ]
+    )
+
+
 def at_stations(part: Part, ribbon: Ribbon, values: Array) -> Array:
     """Pick, for each station, the value of the mark at or before it."""
     spans = part.shape.layout.slices.values()

@@ -6,6 +6,7 @@ from napari_raam.core.appearance.model import at_resolution
 from napari_raam.core.appearance.net import EdgeNet
 from napari_raam.core.appearance.scene import Scene, View
 from napari_raam.core.matching import aam, raam, raam_plus, shape_aam
+from napari_raam.core.matching.evidence import at_marks
 from napari_raam.core.matching.explain import Explanation, explain
 from napari_raam.core.matching.pins import Hold, through
 from napari_raam.core.matching.posterior import Belief
@@ -74,13 +75,15 @@ class Fit:
 
 def fit_part(task: Task, part: Part, scene: Scene, start: Marks) -> Fit:
     """Match a part. The papers' methods begin with the mean shape in the pose of `start`."""
-    posed, holds = placed(part.shape.mean, start), task.holds_on(part)
-    view, modes, selection = scene.view(start), None, None
+    view, holds = scene.view(start), task.holds_on(part)
     if task.method == "raam-plus":
         looks = raam_plus.search(task.nets, part, view, start, holds, hide_metal=task.settings.metal != "off")
         path = [belief.marks for belief in looks.coarse + looks.fine]
-        path[-1] = through(part.shape.layout, path[-1], holds)
+        if holds:
+            spread = at_marks(part, looks.fine[-1].unpinned_spread)
+            path[-1] = through(part.shape.layout, path[-1], holds, spread)
         return Fit(part, task, scene, view, (start, *path), looks.coarse[-1], looks.fine[-1])
+    posed, modes, selection = placed(part.shape.mean, start), None, None
     if task.method == "raam":
         path, modes, selection = raam.search(part, view, posed, task.settings)
     else:

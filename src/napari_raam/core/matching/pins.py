@@ -1,6 +1,6 @@
 """Points that an outline must pass through."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,8 +8,13 @@ from napari_raam.core.shape.curves import radius
 from napari_raam.core.shape.layout import Layout
 from napari_raam.core.types import Array, Marks
 
-BEND = 0.3
-"""How far from a pin the outline bends, in radii."""
+BEND = 0.16
+"""The length, in radii, over which a bend fades."""
+
+STIFFENING, YIELDING = 0.8, 0.7
+"""The powers of a place's uncertainty by which a bend reaches further there, and by which it moves more."""
+
+_ALONG = (np.arange(16) + 0.5) / 16
 
 
 @dataclass(frozen=True)
@@ -18,39 +23,65 @@ class Hold:
 
     outline: str
     point: complex
+    origin: complex | None = None
 
 
-def nearest_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, complex]:
-    """Return the (marks,) weights of the outline's place nearest to a pin, and the direction across it."""
+def held_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, complex]:
+    """Return the (marks,) weights of the place on the outline that a pin holds, and the normal there.
+
+    That is the place nearest to the pin or, if its origin is known, to the path of the drag. A corner's tip
+    that was dragged inwards is further from its pin than the sides are.
+    """
     span = layout.slices[hold.outline]
-    here, sides = marks[span], marks[layout.following[span]] - marks[span]
-    along = (((hold.point - here) * sides.conj()).real / (np.abs(sides) ** 2 + 1e-12)).clip(0, 1)
-    gaps = hold.point - here - along * sides
-    side = int(np.abs(gaps).argmin())
+    sides = marks[layout.following[span]] - marks[span]
+    places = marks[span, None] + _ALONG * sides[:, None]
+    # The path may cross the outline twice, and the first crossing counts.
+    detour = np.abs(places - hold.point) + (0 if hold.origin is None else 1.02 * np.abs(places - hold.origin))
+    side, step = divmod(int(detour.argmin()), len(_ALONG))
     weights = np.zeros(len(marks), np.float32)
-    weights[[span.start + side, layout.following[span][side]]] = 1 - along[side], along[side]
-    across = gaps[side] if abs(gaps[side]) > 0.05 * abs(sides[side]) else 1j * sides[side]
-    return weights, complex(np.exp(1j * np.angle(across)))
+    weights[[span.start + side, layout.following[span][side]]] = 1 - _ALONG[step], _ALONG[step]
+    return weights, complex(np.exp(1j * np.angle(weights @ layout.outwards(marks))))
 
 
-def through(layout: Layout, marks: Marks, holds: tuple[Hold, ...]) -> Marks:
-    """Bend the outlines through the pins, leaving other sides alone, and lay the nearest mark on each pin."""
-    if not holds:
-        return marks
-    weights, directions = map(np.array, zip(*(nearest_place(layout, marks, h) for h in holds), strict=True))
-    near = np.flatnonzero(weights.any(axis=0))
-    apart, facing = np.abs(marks[:, None] - marks[near]) / radius(marks), np.angle(layout.outwards(marks))
-    kernel = np.exp(-0.5 * (apart / BEND) ** 2) + 0.25 * np.exp(-3 * apart / BEND)
-    kernel *= np.exp(np.cos(facing[:, None] - facing[near]) - 1) * (
-        layout.owners[:, None] == layout.owners[near]
+def through(layout: Layout, marks: Marks, holds: tuple[Hold, ...], spread: Array | None = None) -> Marks:
+    """Bend the outlines through the pins, and lay the nearest mark on each pin.
+
+    `spread` is how uncertain each mark was before the pins.
+    """
+    shared = _shared_error(layout, marks, np.ones(len(marks)) if spread is None else spread)
+    # A bend turns the outline, so a second one closes what is left of the gaps.
+    nearest = tuple(replace(hold, origin=None) for hold in holds)
+    bent, free = (
+        _bent(layout, _bent(layout, marks, holds, shared), nearest, shared),
+        np.ones(len(marks), bool),
     )
-    effects = kernel @ weights[:, near].T * directions
-    response = (weights @ effects * directions.conj()[:, None]).real + 0.003 * np.eye(len(holds))
-    gaps = (([hold.point for hold in holds] - weights @ marks) * directions.conj()).real
-    bent = marks + effects @ np.linalg.solve(response, gaps)
-    free = np.ones(len(marks), bool)
-    for hold in holds:
-        weights = nearest_place(layout, bent, hold)[0] * free
+    for hold in nearest:
+        weights = held_place(layout, bent, hold)[0] * free
         if weights.any():
             bent[weights.argmax()], free[weights.argmax()] = hold.point, False
     return bent
+
+
+def _bent(layout: Layout, marks: Marks, holds: tuple[Hold, ...], shared: Array) -> Marks:
+    weights, normals = map(np.array, zip(*(held_place(layout, marks, hold) for hold in holds), strict=True))
+    effects = shared @ weights.T * normals
+    response = (weights @ effects * normals.conj()[:, None]).real + 0.003 * np.eye(len(holds))
+    gaps = (([hold.point for hold in holds] - weights @ marks) * normals.conj()).real
+    return marks + effects @ np.linalg.solve(response, gaps)
+
+
+def _shared_error(layout: Layout, marks: Marks, spread: Array) -> Array:
+    """Return the covariance of the marks' errors, up to a factor.
+
+    An error runs far along an uncertain stretch, and ends where the edge is clear.
+    """
+    spread = spread / spread.mean()
+    steps = np.abs(marks[layout.following] - marks) / (BEND * radius(marks) * spread**STIFFENING)
+    kernel = np.zeros((len(marks), len(marks)))
+    for span in layout.slices.values():
+        # Distances on a circle keep the kernel positive definite.
+        total = steps[span].sum()
+        circle = np.exp(2j * np.pi * (steps[span].cumsum() - steps[span]) / total) * total / (2 * np.pi)
+        apart = np.abs(circle[:, None] - circle)
+        kernel[span, span] = (1 + apart) * np.exp(-apart)
+    return kernel * np.outer(spread, spread) ** YIELDING

@@ -12,7 +12,7 @@ from scipy.linalg import block_diag, lapack
 
 from napari_raam.core.appearance.ribbon import Ribbon
 from napari_raam.core.matching.evidence import Evidence
-from napari_raam.core.matching.pins import Hold, nearest_place
+from napari_raam.core.matching.pins import Hold, held_place
 from napari_raam.core.shape.curves import interpolation, pose_of
 from napari_raam.core.shape.model import ShapeModel
 from napari_raam.core.types import Array, Marks
@@ -20,7 +20,7 @@ from napari_raam.core.types import Array, Marks
 DOUBT = 0.3
 """A floor under each likelihood: the net may be wrong."""
 
-PIN_SPREAD = 0.012
+PIN_SPREAD = 0.022
 """A pin is also a local quirk, which the whole shape should not follow. `pins.through` closes the gap."""
 
 SWEEPS = (3, 2)
@@ -38,8 +38,8 @@ class Belief:
     ----------
     marks
         The posterior mean.
-    spread
-        Its standard deviation along the normal.
+    spread, unpinned_spread
+        Its standard deviation along the normal, and what that would be without the pins.
     support
         The log-likelihood ratio of the evidence there: 0 where nothing is seen, negative if it disagrees.
     strangeness
@@ -51,6 +51,7 @@ class Belief:
     evidence: Evidence
     marks: Marks
     spread: Array
+    unpinned_spread: Array
     support: Array
     strangeness: float
     targets: Marks
@@ -78,7 +79,7 @@ def infer(
     reading, modes = _at_stations(shape, evidence.ribbon)
     directions, gaps = evidence.normals, (reading @ start - evidence.feet) / size
     for hold in holds:
-        weights, direction = nearest_place(shape.layout, evidence.marks, hold)
+        weights, direction = held_place(shape.layout, evidence.marks, hold)
         modes = np.column_stack([modes, shape.prior @ weights])
         directions, gaps = (
             np.append(directions, direction),
@@ -121,17 +122,23 @@ def infer(
         others_variance = np.maximum(1 / stiffness - 1 / total, 1e-8)[:count]
 
     scores = effect @ forces
-    variance = 1 / (1 / others_variance + total[:count])
+    variance = _variance(root, total)[:count]
     near = _bell(offsets, (targets - forces / total)[:count], variance + step**2)
     return Belief(
         evidence,
         start + turn * (scores @ shape.prior),
         np.sqrt(variance),
+        np.sqrt(_variance(root[:count, :count], total[:count]) if holds else variance),
         np.log((near * likelihood).sum(axis=0) / near.sum(axis=0) / (1 + DOUBT)),
         float(scores[4:] @ scores[4:]),
         evidence.feet + evidence.normals * (size * pull / precision),
         precision,
     )
+
+
+def _variance(root: Array, precision: Array) -> Array:
+    """Return the posterior's variance at the observations, from the inverse factor of their covariance."""
+    return np.maximum(1 - np.vecdot(root.T, root.T) / precision, 1e-6) / precision
 
 
 def _bell(offsets: Array, mean: Array, variance: Array) -> Array:

@@ -35,7 +35,10 @@ class Request:
 
     def task(self, scene: Scene) -> Task:
         """Return how to match parts in this scene."""
-        holds = tuple(Hold(pin.outline, complex(scene.inward(np.array(pin.point)))) for pin in self.pins)
+        holds = tuple(
+            Hold(pin.outline, *(complex(scene.inward(np.array(point))) for point in _points(pin)))
+            for pin in self.pins
+        )
         return Task(self.model.nets, self.method, self.settings, holds)
 
 
@@ -55,6 +58,11 @@ def checked_request(
     pins = tuple(pins)
     for pin in pins:
         model.part_of(pin.outline)
-        if np.shape(pin.point) != (2,) or not np.isfinite(pin.point).all():
-            raise RaamError(f"a pin on {pin.outline!r} must be a finite (row, col), not {pin.point}")
+        for point in _points(pin):
+            if np.shape(point) != (2,) or not np.isfinite(point).all():
+                raise RaamError(f"a pin on {pin.outline!r} must be a finite (row, col), not {point}")
     return Request(model, method, with_options(settings or _DEFAULTS, options), pins, progress)
+
+
+def _points(pin: Pin) -> tuple[tuple[float, float], ...]:
+    return (pin.point,) if pin.origin is None else (pin.point, pin.origin)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from napari_raam.core.appearance.model import JUDGED_LEVEL
+from napari_raam.core.matching.evidence import at_marks
 from napari_raam.core.matching.fit import Fit
-from napari_raam.core.matching.posterior import Belief
 from napari_raam.core.shape.curves import as_points, signed_area
 from napari_raam.core.shape.repair import beyond_border
 from napari_raam.core.shape.scores import WRONG_ABOVE
@@ -43,7 +43,7 @@ def signs(fit: Fit, misfit: float) -> Array:
     return np.column_stack(
         [
             np.ones(count),
-            np.log(_as_overlap(fit, spread_at_marks(fit, fit.finest))),
+            np.log(_as_overlap(fit, spread_at_marks(fit))),
             support.mean(axis=1) + fine.mean(axis=1),
             np.minimum(support, 0).mean(axis=1),
             np.full(count, math.log1p(fit.coarse.strangeness / count)),
@@ -52,13 +52,9 @@ def signs(fit: Fit, misfit: float) -> Array:
     )
 
 
-def spread_at_marks(fit: Fit, belief: Belief) -> Array:
+def spread_at_marks(fit: Fit) -> Array:
     """Return the posterior's standard deviation at each mark, in pixels."""
-    layout, stations = fit.part.shape.layout, belief.evidence.ribbon.stations
-    by_outline = zip(layout.counts, belief.spread.reshape(-1, stations), strict=True)
-    places = np.arange(stations + 1) / stations
-    spreads = [np.interp(np.arange(n) / n, places, np.append(own, own[0])) for n, own in by_outline]
-    return belief.evidence.size * np.concatenate(spreads)
+    return fit.finest.evidence.size * at_marks(fit.part, fit.finest.spread)
 
 
 def judge(fit: Fit) -> dict[str, Judgement]:
@@ -67,7 +63,7 @@ def judge(fit: Fit) -> dict[str, Judgement]:
     misfit = fit.explanation(JUDGED_LEVEL).misfit
     figures = signs(fit, misfit)
     errors = np.exp(np.vecdot(calibration.weights, figures))
-    band = calibration.band[layout.owners] * spread_at_marks(fit, fit.finest)
+    band = calibration.band[layout.owners] * spread_at_marks(fit)
     disagreement = np.zeros(len(errors))
     if fit.task.method != "raam-plus":
         # The calibration is of the edge nets' outline, so the distance to that adds to the error.

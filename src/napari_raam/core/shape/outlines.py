@@ -43,10 +43,14 @@ class Outlines(dict[str, Array]):
 
 @dataclass(frozen=True)
 class Pin:
-    """A point of the film, (row, col), that an outline must pass through."""
+    """A point of the film, (row, col), that an outline must pass through.
+
+    `origin` is the point of the outline that was dragged there, if one was. It tells which place is meant.
+    """
 
     outline: str
     point: tuple[float, float]
+    origin: tuple[float, float] | None = None
 
 
 def _as_points(name: str, line: ArrayLike) -> Array:

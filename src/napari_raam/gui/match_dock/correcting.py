@@ -1,22 +1,21 @@
 """Corrections with the mouse: dragging an outline, and edits with napari's own shape tools."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from qtpy.QtCore import QTimer
 
 from napari_raam.core.errors import RaamError
-from napari_raam.core.shape.outlines import Outlines
+from napari_raam.core.shape.outlines import Outlines, Pin
 from napari_raam.core.shape.scores import distances_to_curve
 from napari_raam.core.types import Array
 from napari_raam.gui.common import convert
 from napari_raam.gui.common.dock import Dock
 from napari_raam.gui.common.notify import reported
-from napari_raam.gui.match_dock.case import Instance
 from napari_raam.gui.match_dock.outline_layers import LineLayer, OutlineLayers, lines_of
 from napari_raam.gui.match_dock.session import Session
-from napari_raam.io.work import OutlineWork
 
 REACH = 10
 """How near the mouse must be to take hold of an outline or a pin, in screen pixels."""
@@ -84,12 +83,10 @@ class Correcting:
         line = main.lines[int(np.argmin(distances))]
         instance, name = session.instances[line.instance], line.name
         session.select(instance, name)
-        pins = list(instance.work.outlines.get(name, OutlineWork()).pins)
-        held = min(pins, key=lambda pin: float(np.linalg.norm(start - pin)), default=None)
-        if held is not None and np.linalg.norm(start - held) <= reach:
-            pins.remove(held)
+        held = _grabbed(instance.work.pins(), name, start, reach)
+        pins = [pin for pin in instance.work.pins() if pin != held]
         if "Shift" in event.modifiers:
-            self._set_pins(instance, name, pins)
+            instance.work.set_pins(pins)
             with reported():
                 session.commit(instance)
             return
@@ -105,16 +102,13 @@ class Correcting:
                 outline = Outlines({name: bent(kept[name], start, end)}, {name: kept.cuts(name)})
                 instance.work.set_review(name, "corrected", outline)
             elif moved:
-                self._set_pins(instance, name, [*pins, (float(end[0]), float(end[1]))])
+                instance.work.set_pins([*pins, replace(held, point=tuple(end))])
             session.preview()
             yield
         if moved and instance in session.instances:
             with reported():
                 session.commit(instance)
                 self.layers.add_pins()
-
-    def _set_pins(self, instance: Instance, name: str, pins: list[tuple[float, float]]) -> None:
-        instance.work.outlines.setdefault(name, OutlineWork()).pins = pins
 
     def _on_data(self, event: Any) -> None:
         main = self._main
@@ -158,6 +152,13 @@ class Correcting:
             selected = set(main.layer.selected_data)
             self._session.commit(*dict.fromkeys(touched))
             main.layer.selected_data = selected
+
+
+def _grabbed(pins: tuple[Pin, ...], name: str, point: Array, reach: float) -> Pin:
+    """Return the outline's nearest pin within reach of a point, or else a new one there."""
+    gaps = {pin: float(np.linalg.norm(point - pin.point)) for pin in pins if pin.outline == name}
+    near = [pin for pin, gap in gaps.items() if gap <= reach]
+    return min(near, key=gaps.__getitem__, default=Pin(name, tuple(point), tuple(point)))
 
 
 def _moved(now: Array, before: Array) -> bool:

@@ -49,7 +49,9 @@ class Drawing:
                 # Dragging a pinned point again moves its pin.
                 reach = 0.5 * np.linalg.norm(np.diff(old, axis=0), axis=1).mean()
                 near = [p for p in pins if p.outline == name and np.hypot(*(old[moved[0]] - p.point)) < reach]
-                pins = [pin for pin in pins if pin not in near] + [Pin(name, tuple(new[moved[0]].tolist()))]
+                origin = near[0].origin if near else tuple(old[moved[0]].tolist())
+                pins = [pin for pin in pins if pin not in near]
+                pins.append(Pin(name, tuple(new[moved[0]].tolist()), origin))
             else:
                 proposed.remove(name)
         return Drawing(outlines, frozenset(proposed), tuple(pin for pin in pins if pin.outline in proposed))
