@@ -33,7 +33,7 @@ def covered(
     *,
     ghost: bool = False,
 ) -> Array:
-    """Sample (lines, offsets, stations) positions around an object of this radius, with about this share under cover.
+    """Sample (lines, offsets, stations) positions around an object of this radius, with this share covered.
 
     The view's grey values run from about -0.5 to 0.5. Covering only what is sampled is far cheaper than
     drawing on the picture. With `ghost`, a faint turned copy of the view lies over the anatomy.

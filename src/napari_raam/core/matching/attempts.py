@@ -1,12 +1,12 @@
 """Match candidates in full, and weigh the outcomes against each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from napari_raam.core.matching.cascade import complete
-from napari_raam.core.matching.fit import Fit, Task
+from napari_raam.core.matching.fit import Fit
 from napari_raam.core.matching.judged import Judged
 from napari_raam.core.matching.request import Request
 from napari_raam.core.matching.screening import Candidate
@@ -20,7 +20,7 @@ from napari_raam.core.types import Array
 Instance = dict[int, Judged]
 
 PRESENT, CASCADE_PRESENT, CONVINCING = 0.16, 0.31, 0.57
-"""Presence is 1 for a film like the examples. From these values on, an object is there, and the search ends."""
+"""Presence is 1 for a film like the examples. From these on, an object is there, and the search ends."""
 
 BENDING_COST, SMALLNESS_COST, MISFIT_COST = 0.026, 0.15, 0.06
 
@@ -103,7 +103,7 @@ class Attempt:
 
 def attempted(request: Request, start: Start, bias: float) -> Attempt:
     """Match by the default method, which is the best judge of where the object is."""
-    model, task = request.model, Task(request.model.nets, DEFAULT_METHOD, request.settings)
+    model, task = request.model, replace(request.task(start.scene), method=DEFAULT_METHOD, holds=())
     parts = complete(model, task, start, lambda done, doing: request.progress(0.7 + 0.3 * done, doing))
     smallness = np.log(model.finder.least_radius_px / radius(parts[0].fit.marks))
     return Attempt(parts, bias, float(smallness.clip(0, 1)))

@@ -20,12 +20,13 @@ from napari_raam.core.types import Marks, Method
 
 @dataclass(frozen=True)
 class Task:
-    """How parts are to be matched."""
+    """How parts are to be matched. In a cascade each takes more looks, as others are started from it."""
 
     nets: tuple[EdgeNet, ...]
     method: Method
     settings: MatchSettings
     holds: tuple[Hold, ...] = ()
+    cascade: bool = False
 
     def holds_on(self, part: Part) -> tuple[Hold, ...]:
         """Return the pins of this part's outlines."""
@@ -77,7 +78,8 @@ def fit_part(task: Task, part: Part, scene: Scene, start: Marks) -> Fit:
     """Match a part. The papers' methods begin with the mean shape in the pose of `start`."""
     view, holds = scene.view(start), task.holds_on(part)
     if task.method == "raam-plus":
-        looks = raam_plus.search(task.nets, part, view, start, holds, hide_metal=task.settings.metal != "off")
+        hide_metal, patient = task.settings.metal != "off", task.cascade or bool(holds)
+        looks = raam_plus.search(task.nets, part, view, start, holds, hide_metal=hide_metal, patient=patient)
         path = [belief.marks for belief in looks.coarse + looks.fine]
         if holds:
             spread = at_marks(part, looks.fine[-1].unpinned_spread)

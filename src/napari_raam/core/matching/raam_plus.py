@@ -18,11 +18,14 @@ COARSE_TRUST, FINE_TRUST = 0.27, 0.38
 ON_START = 0.08
 """A pin within this many radii of the start counts from the first look on."""
 
-LOOKS = (2, 2)
-"""The most coarse and fine looks. With pins there is one more of each."""
+LOOKS, PATIENT_LOOKS = 2, 3
+"""The most looks at each scale."""
 
 SETTLED, SETTLED_SPREAD = (0.012, 0.004), 0.4
-"""The looks at a scale stop early when the outline moves by less than this: in radii, and in its spreads."""
+"""The looks at a scale stop early when the outline moves by less than this: in radii, and in its spreads.
+
+A patient search goes by the first alone.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ def search(
     holds: tuple[Hold, ...],
     *,
     hide_metal: bool,
+    patient: bool,
 ) -> Looks:
     """Look coarsely until the outline settles, then finely.
 
@@ -55,9 +59,10 @@ def search(
     """
     posed, size = placed(part.shape.mean, start), radius(start)
     coarse, fine = list[Belief](), list[Belief]()
-    for net, beliefs, most, settled in zip(nets, (coarse, fine), LOOKS, SETTLED, strict=True):
+    most, spreads = (PATIENT_LOOKS, 0) if patient else (LOOKS, SETTLED_SPREAD)
+    for net, beliefs, settled in zip(nets, (coarse, fine), SETTLED, strict=True):
         seen, coarser = view.smoothed(net.ribbon.blur * size), coarse[-1] if coarse else None
-        while len(beliefs) < most + bool(holds):
+        while len(beliefs) < most:
             before = beliefs[-1] if beliefs else coarser
             evidence = look(net, part, seen, before.marks if before else start)
             # A pin belongs to the nearest place on the outline. From afar, that takes a first look to tell.
@@ -67,9 +72,7 @@ def search(
             beliefs.append(belief)
             if hide_metal and not before and (cleared := without_plates(part, view, belief.marks)):
                 view, seen = cleared, cleared.smoothed(net.ribbon.blur * size)
-            elif held == holds and _movement(part, belief) < max(
-                settled, 0 if holds else SETTLED_SPREAD * belief.spread.mean()
-            ):
+            elif held == holds and _movement(part, belief) < max(settled, spreads * belief.spread.mean()):
                 break
     return Looks(tuple(coarse), tuple(fine))
 

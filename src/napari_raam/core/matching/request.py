@@ -39,7 +39,7 @@ class Request:
             Hold(pin.outline, *(complex(scene.inward(np.array(point))) for point in _points(pin)))
             for pin in self.pins
         )
-        return Task(self.model.nets, self.method, self.settings, holds)
+        return Task(self.model.nets, self.method, self.settings, holds, len(self.model.parts) > 1)
 
 
 def checked_request(
