@@ -53,7 +53,8 @@ class MatchSettings:
     Attributes
     ----------
     metal
-        Whether metal is detected and made a blind spot. "auto" does so for `raam-plus`, and in cascades.
+        Whether metal is detected and made a blind spot. "auto" does so in cascades, and `raam-plus` also
+        hides a plate along an outline.
     bandwidth, gamma, alpha
         For `raam`: the paper's h, γ and α. They refer to grey values from 0 to 255 on any film.
     search

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import napari_raam as raam
+from napari_raam.core.appearance.scene import Scene
+from napari_raam.core.matching.plates import without_plates
 from napari_raam.core.shape.raster import fill
 from napari_raam.core.shape.scores import distances_to_curve, overlap_error
 from napari_raam.core.types import METHODS
@@ -39,6 +41,19 @@ def test_the_robust_methods_beat_the_plain_one_under_a_plate(model, plate):
     assert results["aam"].verdict == "check"
     metal = raam.samples.sample_metal("plate") & fill(plate[1][BONE], plate[0].pixels.shape)
     assert results["raam-plus"].disturbed[metal].mean() > 0.7
+
+
+@pytest.mark.parametrize("along", [True, False])
+def test_only_metal_along_the_outline_is_hidden_from_the_nets(model, clean, along):
+    marks = raam.match(model, clean[0], start=clean[1]).fits[0].marks
+    rows, cols = np.indices(clean[0].pixels.shape)
+    middle, edge = marks.real.mean(), marks.imag[np.abs(marks.real - marks.real.mean()) < 20].max()
+    metal = (np.abs(rows - middle) < 70) & (np.abs(cols - edge) < 6) if along else np.abs(rows - middle) < 8
+    view = Scene(raam.Film(np.where(metal, 2.0 * clean[0].pixels.max(), clean[0].pixels))).whole(1)
+    cleared = without_plates(model.parts[0], view, marks)
+    assert (cleared is not None) == along
+    if along:
+        assert np.isnan(cleared.pixels[metal]).all() and np.isnan(cleared.pixels[~metal]).mean() < 0.02
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -155,6 +170,7 @@ def test_a_wholly_hidden_bone_is_not_accepted(model, clean, method):
         ({"start": {BONE: np.eye(3)[:, :2] * 50 + 900}}, "outside"),
         ({"start": np.zeros((400, 168), bool)}, "empty"),
         ({"pins": [raam.Pin("femur", (1, 1))]}, "femur"),
+        ({"pins": [raam.Pin(BONE, (1, 1), (np.nan, 1))]}, "finite"),
         ({"gamma": 7}, "gamma"),
         ({"colour": 7}, "unknown option"),
     ],

@@ -22,6 +22,11 @@ def test_a_side_can_be_dragged_past_the_middle_without_taking_the_other():
     assert abs(bent[16] + 5j) < 1 and abs(bent[48] - OVAL[48]) < 2
 
 
+def test_a_pin_that_slides_along_the_outline_bends_nothing():
+    bent = through(LAYOUT, OVAL, (Hold("a", OVAL[5], OVAL[16]),))
+    assert np.abs(bent - OVAL).max() < 0.2
+
+
 def test_a_bend_runs_along_the_uncertain_stretch_and_spares_the_clear_one():
     spread = np.where((np.arange(64) >= 16) & (np.arange(64) < 32), 4.0, 1.0)
     moved = np.abs(through(LAYOUT, OVAL, (Hold("a", OVAL[17] + 6j),), spread) - OVAL)

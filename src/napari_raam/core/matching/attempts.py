@@ -19,10 +19,13 @@ from napari_raam.core.types import Array
 
 Instance = dict[int, Judged]
 
-PRESENT, CASCADE_PRESENT, CONVINCING = 0.16, 0.31, 0.57
+PRESENT, CASCADE_PRESENT, CONVINCING = 0.42, 0.31, 0.57
 """Presence is 1 for a film like the examples. From these on, an object is there, and the search ends."""
 
-BENDING_COST, SMALLNESS_COST, MISFIT_COST = 0.026, 0.15, 0.06
+FAINTLY_PRESENT, BENDING_COST, SMALLNESS_COST = 0.16, 0.026, 0.15
+"""A lone part is also there if this much presence is left after these costs."""
+
+MISFIT_COST = 0.06
 
 NEAR_TIE, MOST_RIVALS = 0.5, 4
 """Up to this many candidates, whose scores are within this of the best, are matched in full."""
@@ -69,7 +72,8 @@ class Attempt:
             return self.presence > CASCADE_PRESENT
         fit = self.parts[0].fit
         bending = fit.coarse.strangeness / len(fit.part.names)
-        return self.presence - BENDING_COST * bending - SMALLNESS_COST * self.smallness > PRESENT
+        costs = BENDING_COST * bending + SMALLNESS_COST * self.smallness
+        return self.presence > min(PRESENT, FAINTLY_PRESENT + costs)
 
     @cached_property
     def merit(self) -> float:

@@ -14,6 +14,9 @@ BEND = 0.16
 STIFFENING, YIELDING = 0.8, 0.7
 """The powers of a place's uncertainty by which a bend reaches further there, and by which it moves more."""
 
+LEAST_ACROSS = 0.4
+"""A drag with less of its length across the outline only slides the pin along it."""
+
 _ALONG = (np.arange(16) + 0.5) / 16
 
 
@@ -40,7 +43,13 @@ def held_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, complex
     side, step = divmod(int(detour.argmin()), len(_ALONG))
     weights = np.zeros(len(marks), np.float32)
     weights[[span.start + side, layout.following[span][side]]] = 1 - _ALONG[step], _ALONG[step]
-    return weights, complex(np.exp(1j * np.angle(weights @ layout.outwards(marks))))
+    normal, gap = (
+        complex(np.exp(1j * np.angle(weights @ layout.outwards(marks)))),
+        hold.point - weights @ marks,
+    )
+    if hold.origin is not None and abs((gap / normal).real) < LEAST_ACROSS * abs(gap):
+        return held_place(layout, marks, replace(hold, origin=None))
+    return weights, normal
 
 
 def through(layout: Layout, marks: Marks, holds: tuple[Hold, ...], spread: Array | None = None) -> Marks:
