@@ -41,8 +41,14 @@ class Overlay:
         self._layer = Layer.create(data, options, kind)
         if self._prepare:
             self._prepare(self._layer)
-        with self._selection_kept():
-            self._workspace.viewer.layers.append(self._layer)
+        layers = self._workspace.viewer.layers
+        # Selecting the new layer and then the old one again would be a third of the cost.
+        layers._activate_on_insert = False
+        try:
+            with self._selection_kept():
+                layers.append(self._layer)
+        finally:
+            layers._activate_on_insert = True
         return self._layer
 
     def activate(self, mode: str) -> None:

@@ -44,7 +44,7 @@ _WARM_UP_MS = 400
 
 
 def _warm_up(progress: Progress) -> None:
-    for module in ("pandas", "napari_raam.gui.match_dock.finding"):
+    for module in ("pandas", "skimage.color.colorconv", "napari_raam.gui.match_dock.finding"):
         import_module(module)
 
 
@@ -78,7 +78,7 @@ class MatchDock(Dock):
         self.listen(session.settled, self.layers.settle)
         self.show_jobs(self.models.jobs)
         session.open_film()
-        # napari imports pandas for its first Labels layer, which would freeze the first match for a moment.
+        # What napari imports for its first Labels layer would freeze the first match for a moment.
         warm = QTimer(self, singleShot=True, interval=_WARM_UP_MS)
         self.listen(warm.timeout, lambda: self.new_jobs().run(_warm_up, lambda _: None))
         warm.start()
