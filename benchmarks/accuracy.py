@@ -6,7 +6,7 @@ The cases, folds and scores are those of ../shared/bench/product.py. Each fold i
 """
 
 import argparse
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from common import cases, table
@@ -141,10 +141,14 @@ def main():
             "On the other set's films:", {verdict: said.count(verdict) for verdict in sorted(set(said))}, "\n"
         )
     if "drag" in args.only:
-        runs = {"before": from_start(), "after three drags": dragged}
-        rows = [[n, *by_pattern(scored(trained, m, ("none", "p4")), median)] for n, m in runs.items()]
-        cuts = 100 * (1 - np.divide(rows[1][1:], rows[0][1:]))
-        table(["median error", "none", "p4"], [*rows, ["cut, %", *cuts]])
+        before, *after = (
+            by_pattern(scored(trained, match, ("none", "p4")), median)
+            for match in (from_start(), dragged, partial(dragged, origins=False))
+        )
+        rows = [["before", *before]]
+        for name, errors in zip(("after three drags", "after three pins with no origin"), after, strict=True):
+            rows += [[name, *errors], ["cut, %", *(100 * (1 - np.divide(errors, before)))]]
+        table(["median error", "none", "p4"], rows)
     if "few" in args.only:
         rows = [
             [count, *by_pattern(scored(folds(args.data, count), from_start()), median)] for count in (1, 5)
