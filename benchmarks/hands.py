@@ -1,6 +1,6 @@
 """The hand model: cross-validation on its outlined films, and the built-in model on films it never saw.
 
-    python benchmarks/hands.py folds --starting-nets FILE
+    python benchmarks/hands.py folds --starting-nets FILE [--effort normal]
     python benchmarks/hands.py unseen [--pictures FOLDER]
 
 The shipped starting weights have seen the hand films, so the folds need others:
@@ -33,14 +33,15 @@ def with_ring(pixels, outline):
     return np.where((np.abs(seen.real) < 0.22) & (np.abs(seen.imag) < 0.75), pixels.max(), pixels)
 
 
-def cross_validate(weights):
+def cross_validate(weights, effort):
     import hand_model
 
     teaching.starting_nets = lambda: starting_nets.unpack(np.load(weights))
     films, outlines, subjects = hand_model.outlined_films(HANDS / "films")
     rows, moved = [], []
     for seen, unseen in cases.folds(subjects):
-        model = hand_model.train_hand(*([values[i] for i in seen] for values in (films, outlines, subjects)))
+        examples = ([values[i] for i in seen] for values in (films, outlines, subjects))
+        model = hand_model.train_hand(*examples, effort=effort)
         for index in unseen:
             truth, result = outlines[index], raam.match(model, films[index])
             microns = 1000 * METACARPAL_3_MM / np.linalg.norm(np.ptp(truth["metacarpal 3"], axis=0))
@@ -154,11 +155,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["folds", "unseen"])
     parser.add_argument("--starting-nets", type=Path)
+    parser.add_argument("--effort", default="thorough", help="the built-in model's is the default")
     parser.add_argument("--pictures", type=Path, help="where to put overlays of 30 films drawn at random")
     args = parser.parse_args()
     if args.what == "unseen":
         unseen(args.pictures)
     elif args.starting_nets:
-        cross_validate(args.starting_nets)
+        cross_validate(args.starting_nets, args.effort)
     else:
         parser.error("the folds need --starting-nets")
