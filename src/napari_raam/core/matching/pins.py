@@ -8,11 +8,8 @@ from napari_raam.core.shape.curves import radius
 from napari_raam.core.shape.layout import Layout
 from napari_raam.core.types import Array, Marks
 
-BEND = 0.16
-"""The length, in radii, over which a bend fades."""
-
-STIFFENING, YIELDING = 0.8, 0.7
-"""The powers of a place's uncertainty by which a bend reaches further there, and by which it moves more."""
+BEND = 0.2
+"""The length, in radii, over which a bend fades where the outline is as uncertain as on average."""
 
 LEAST_ACROSS = 0.4
 """A drag with less of its length across the outline only slides the pin along it."""
@@ -85,7 +82,7 @@ def _shared_error(layout: Layout, marks: Marks, spread: Array) -> Array:
     An error runs far along an uncertain stretch, and ends where the edge is clear.
     """
     spread = spread / spread.mean()
-    steps = np.abs(marks[layout.following] - marks) / (BEND * radius(marks) * spread**STIFFENING)
+    steps = np.abs(marks[layout.following] - marks) / (BEND * radius(marks) * spread)
     kernel = np.zeros((len(marks), len(marks)))
     for span in layout.slices.values():
         # Distances on a circle keep the kernel positive definite.
@@ -93,4 +90,4 @@ def _shared_error(layout: Layout, marks: Marks, spread: Array) -> Array:
         circle = np.exp(2j * np.pi * (steps[span].cumsum() - steps[span]) / total) * total / (2 * np.pi)
         apart = np.abs(circle[:, None] - circle)
         kernel[span, span] = (1 + apart) * np.exp(-apart)
-    return kernel * np.outer(spread, spread) ** YIELDING
+    return kernel * np.outer(spread, spread)

@@ -20,7 +20,7 @@ from napari_raam.core.types import Array, Marks
 DOUBT = 0.3
 """A floor under each likelihood: the net may be wrong."""
 
-PIN_SPREAD = 0.022
+PIN_SPREAD = 0.04
 """A pin is also a local quirk, which the whole shape should not follow. `pins.through` closes the gap."""
 
 SWEEPS = (3, 2)
