@@ -38,6 +38,9 @@ def single_threaded_blas() -> Iterator[None]:
     with _lock:
         if not _users:
             _limit = _controller().limit(limits=1)
+            # From 3.8 on, threadpoolctl ignores all other threads until this one has left such a block.
+            with _controller().limit():
+                pass
         _users += 1
     try:
         yield
@@ -45,7 +48,8 @@ def single_threaded_blas() -> Iterator[None]:
         with _lock:
             _users -= 1
             if not _users:
-                _limit.restore_original_limits()
+                with _limit:
+                    pass
 
 
 def side_by_side(first: Callable[[], Value], *others: Callable[[threading.Event], None]) -> Value:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SETTLE_MS = 250
 """What is too slow to follow the brush waits until it has rested this long."""
 
-_LINGER_S, _PAUSE_MS = 0.07, 5
+_LINGER_S, _PAUSE_MS = 0.045, 5
 _NOWHERE: Box = (slice(0, 0), slice(0, 0))
 
 
@@ -271,8 +271,7 @@ class Session:
 
         self._rest.start()
         self._following.run(lambda _: [work() for work in works], done)
-        # A quick match then shows in the same redraw as the stroke. Beside a busy interface it would also
-        # take several times as long, as both threads need the interpreter.
+        # A quick match then shows in the same redraw as the stroke, instead of waiting for one of its own.
         self._following.linger(_LINGER_S)
 
     def _settle(self) -> None:
