@@ -32,7 +32,7 @@ def without_plates(part: Part, view: View, marks: Marks) -> View | None:
     limit = offset + gain * (float(appearance.texture.mean.max()) + WHITER)
     outwards = layout.outwards(marks)
     beside = marks + np.exp(1j * np.angle(outwards)) * (NEAR * size * np.linspace(-1, 1, 5))[:, None]
-    white, lengths = (view.sample(beside) > limit).any(axis=0), np.abs(outwards) / (2 * size)
+    white, lengths = (view.sample(beside) > limit).max(axis=0), np.abs(outwards) / (2 * size)
     if all(_longest_run(white[span], lengths[span]) < LEAST_LENGTH for span in layout.slices.values()):
         return None
     metal = cv2.dilate((view.pixels > limit).view(np.uint8), None)
