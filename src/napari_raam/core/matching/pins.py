@@ -8,8 +8,8 @@ from napari_raam.core.shape.curves import radius
 from napari_raam.core.shape.layout import Layout
 from napari_raam.core.types import Array, Marks
 
-BEND = 0.2
-"""The length, in radii, over which a bend fades where the outline is as uncertain as on average."""
+BEND, USUAL_SPREAD = 0.2, 0.014
+"""A bend fades over this many radii at this spread or, on a vaguer outline, at its mean spread."""
 
 LEAST_ACROSS = 0.4
 """A drag with less of its length across the outline only slides the pin along it."""
@@ -52,7 +52,7 @@ def held_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, complex
 def through(layout: Layout, marks: Marks, holds: tuple[Hold, ...], spread: Array | None = None) -> Marks:
     """Bend the outlines through the pins, and lay the nearest mark on each pin.
 
-    `spread` is how uncertain each mark was before the pins.
+    `spread` is how uncertain each mark was before the pins, in radii.
     """
     shared = _shared_error(layout, marks, np.ones(len(marks)) if spread is None else spread)
     # A bend turns the outline, so a second one closes what is left of the gaps.
@@ -81,7 +81,7 @@ def _shared_error(layout: Layout, marks: Marks, spread: Array) -> Array:
 
     An error runs far along an uncertain stretch, and ends where the edge is clear.
     """
-    spread = spread / spread.mean()
+    spread = spread / max(spread.mean(), USUAL_SPREAD)
     steps = np.abs(marks[layout.following] - marks) / (BEND * radius(marks) * spread)
     kernel = np.zeros((len(marks), len(marks)))
     for span in layout.slices.values():
