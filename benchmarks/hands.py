@@ -1,6 +1,6 @@
 """The hand model: cross-validation on its outlined films, and the built-in model on films it never saw.
 
-    python benchmarks/hands.py folds --starting-nets FILE [--effort normal]
+    python benchmarks/hands.py folds --starting-nets FILE [--effort thorough]
     python benchmarks/hands.py unseen [--pictures FOLDER]
 
 The shipped starting weights have seen the hand films, so the folds need others:
@@ -155,7 +155,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["folds", "unseen"])
     parser.add_argument("--starting-nets", type=Path)
-    parser.add_argument("--effort", default="thorough", help="the built-in model's is the default")
+    parser.add_argument("--effort", default="normal")
     parser.add_argument("--pictures", type=Path, help="where to put overlays of 30 films drawn at random")
     args = parser.parse_args()
     if args.what == "unseen":

@@ -28,7 +28,7 @@ from napari_raam.core.types import Box
 PLAIN, AS_WELL = 0.66, 0.8
 """From this presence on, an instance may be accepted; from this share of a better one's, it is reported."""
 
-PROMISING = 0.1
+PROMISING = 0.04
 """The least score, as a share of the usual support, of an anchor that is worth a cascade."""
 
 CLEAR_LEAD = 0.05
