@@ -48,7 +48,7 @@ def single_threaded_blas() -> Iterator[None]:
         with _lock:
             _users -= 1
             if not _users:
-                with _limit:
+                with _limit:  # Leaving it restores the limits, and frees them for other threads.
                     pass
 
 

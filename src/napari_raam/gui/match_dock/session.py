@@ -269,7 +269,7 @@ class Session:
             self._rest.start()
             self.moved.emit()
 
-        self._rest.start()
+        self._rest.start()  # Else the slow layers might be redrawn in the middle of this match.
         self._following.run(lambda _: [work() for work in works], done)
         # A quick match then shows in the same redraw as the stroke, instead of waiting for one of its own.
         self._following.linger(_LINGER_S)
