@@ -54,6 +54,15 @@ def test_layers_arrive_one_at_a_time_and_another_film_ends_that(desk, user):
     assert not desk.session.instances
     desk.match()
     assert len(user.viewer.layers) == 3 and desk.error() < 10
+    assert user.viewer.window._qt_window.updatesEnabled()
+
+
+def test_the_window_is_drawn_again_if_the_dock_closes_between_two_layers(desk, user, viewer):
+    desk.show()
+    desk.dock.match()
+    assert not viewer.window._qt_window.updatesEnabled()
+    desk.dock.setParent(None)
+    assert viewer.window._qt_window.updatesEnabled()
 
 
 def test_the_labels_layer_can_still_be_painted_in(desk, user):

@@ -202,7 +202,7 @@ class MatchDock(Dock):
             self._keep_panels()
             return added
 
-        self.session.after(step, then)
+        self.session.pacer.repeat(step, then)
 
     def _add_layers(self) -> None:
         session = self.session

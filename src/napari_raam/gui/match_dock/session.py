@@ -1,7 +1,6 @@
 """Keeps the matches on the current film up to date with the brush, the pins and the settings."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ from napari_raam.core.settings import DEFAULT_METHOD, MatchSettings
 from napari_raam.core.types import Array, Box, Method, Progress
 from napari_raam.gui.common.blind_spots import blind_spots_of
 from napari_raam.gui.common.dock import Dock
+from napari_raam.gui.common.pacing import Pacer
 from napari_raam.gui.match_dock.case import Case, Instance
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SETTLE_MS = 250
 """What is too slow to follow the brush waits until it has rested this long."""
 
-_LINGER_S, _PAUSE_MS = 0.045, 5
+_LINGER_S = 0.045
 _NOWHERE: Box = (slice(0, 0), slice(0, 0))
 
 
@@ -62,9 +62,7 @@ class Session:
         self._comparing = self._comparison_is_stale = False
         self._rest = QTimer(dock, singleShot=True, interval=SETTLE_MS)
         self._rest.timeout.connect(self._settle)
-        self._pause = QTimer(dock, singleShot=True, interval=_PAUSE_MS)
-        self._resume: Callable[[], None] = lambda: None
-        dock.listen(self._pause.timeout, lambda: self._resume())
+        self.pacer = Pacer(dock)
 
         dock.watch(self.blind.changed, self._on_blind_spots)
         dock.watch(self.workspace.work_changed, self._on_work)
@@ -84,7 +82,7 @@ class Session:
 
     @property
     def at_rest(self) -> bool:
-        return not (self.jobs.busy or self._following.busy or self._rest.isActive() or self._pause.isActive())
+        return not (self.jobs.busy or self._following.busy or self._rest.isActive() or self.pacer.busy)
 
     @property
     def is_current(self) -> bool:
@@ -102,7 +100,7 @@ class Session:
         self.selection_changed.emit()
 
     def open_film(self) -> None:
-        self._pause.stop()
+        self.pacer.stop()
         self.jobs.cancel()
         self._following.cancel()
         self._changed, self.selected = None, (0, 0)
@@ -111,15 +109,6 @@ class Session:
         self.moved.emit()
         self.settled.emit()
         self.film_opened.emit()
-
-    def after(self, step: Callable[[], bool], then: Callable[[], None]) -> None:
-        """Repeat a slow step of the interface until it returns False, with the user's events in between."""
-        self._pause.stop()
-        if step():
-            self._resume = partial(self.after, step, then)
-            self._pause.start()
-        else:
-            then()
 
     def find(self, model: "Model", method: Method, starts: Sequence[Any], every: bool) -> None:
         """Match afresh. The method that was used before on this film stays, for comparison."""
@@ -145,8 +134,7 @@ class Session:
             if not any(instance.result.outlines for instance in instances):
                 self._changed = None
             self._comparison_is_stale = True
-            self.moved.emit()
-            self.settled.emit()
+            self._show()
 
         self._comparing = False
         self.jobs.run(work, done, "Matching")
@@ -188,8 +176,7 @@ class Session:
                 instance.result = result
             else:
                 instance.compared["raam"] = result
-            self.moved.emit()
-            self.settled.emit()
+            self._show()
 
         self._comparing = True
         self.jobs.run(lambda _: work(), done, "Matching with other modes")
@@ -274,6 +261,11 @@ class Session:
         # A quick match then shows in the same redraw as the stroke, instead of waiting for one of its own.
         self._following.linger(_LINGER_S)
 
+    def _show(self) -> None:
+        self.moved.emit()
+        self.settled.emit()
+        self.pacer.redraw_later()
+
     def _settle(self) -> None:
         self.settled.emit()
         self._compare_if_stale()
@@ -304,8 +296,7 @@ class Session:
                 instance.seconds[method] = seconds
                 if method != instance.result.method:
                     instance.compared[method] = result
-            self.moved.emit()
-            self.settled.emit()
+            self._show()
 
         self._comparing = True
         self.jobs.run(work, done)

@@ -1,0 +1,56 @@
+"""Slow work that must run in the interface's thread, cut up so that the user's events get in between."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from qtpy.QtCore import QTimer
+
+from napari_raam.gui.common.dock import Dock
+
+_PAUSE_MS = 5
+
+
+class Pacer:
+    """Qt redraws straight after a change, before it looks at the mouse. Here each gets a turn of its own."""
+
+    def __init__(self, dock: Dock) -> None:
+        self._viewer = dock.viewer
+        self._next: Callable[[], None] | None = None
+        self._redraw, self._pause = (QTimer(dock, singleShot=True, interval=_PAUSE_MS) for _ in range(2))
+        dock.listen(self._redraw.timeout, self._on_redraw)
+        dock.listen(self._pause.timeout, self._resume)
+        dock.on_close.callback(self._thaw)
+
+    @property
+    def busy(self) -> bool:
+        return self._redraw.isActive() or self._pause.isActive()
+
+    def redraw_later(self) -> None:
+        """Put off the redraw that follows the changes of this turn."""
+        self._viewer.window._qt_window.setUpdatesEnabled(False)
+        self._redraw.start()
+
+    def repeat(self, step: Callable[[], bool], then: Callable[[], None]) -> None:
+        """Repeat a step until it returns False. This replaces any steps that are under way."""
+        self.stop()
+        if step():
+            self._next = partial(self.repeat, step, then)
+            self.redraw_later()
+        else:
+            then()
+
+    def stop(self) -> None:
+        self._next = None
+
+    def _on_redraw(self) -> None:
+        self._thaw()
+        self._pause.start()
+
+    def _resume(self) -> None:
+        if self._next is not None:
+            self._next()
+
+    def _thaw(self) -> None:
+        with suppress(AttributeError, RuntimeError):  # The window may be gone.
+            self._viewer.window._qt_window.setUpdatesEnabled(True)
