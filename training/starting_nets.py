@@ -23,6 +23,7 @@ from napari_raam.core.learning.correspondence import mark_examples
 from napari_raam.core.learning.examples import outline_names, read_examples
 from napari_raam.core.learning.learner import Learner
 from napari_raam.core.learning.parts import part_examples
+from napari_raam.core.learning.polarity import dark_outlines
 from napari_raam.core.settings import TrainSettings
 from napari_raam.core.types import no_progress
 
@@ -61,7 +62,7 @@ def teach(ribbon, start, parts, steps):
     for number, part in enumerate(dict.fromkeys(parts)):
         part.numbers[:] = number
     rng = np.random.default_rng(0)
-    learner, gains = Learner(start or random_net(ribbon, rng), len(parts), steps), []
+    learner, gains = Learner(start or random_net(ribbon, rng), dark_outlines(parts), steps), []
     lessons.CACHED_VIEWS = None
     batches = lessons.lesson_batches(parts, ribbon, BATCH, rng)
     with threadpool_limits(1):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from napari_raam.core.model import Model
 
 FORMAT = "napari-raam model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_MODEL_BYTES = 1024 * 2**20
 """The most that a model file may unpack to."""
 

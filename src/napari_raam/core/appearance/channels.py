@@ -17,7 +17,10 @@ BOUNDS = np.array([0.7, 4.0, 20.0], np.float32)
 FLAT, ABRUPT = 0.1, 12.0
 """Anatomy's gradients lie between these, in typical gradients."""
 
-CHANNELS = 3 * len(BOUNDS) + 9
+IN_NEGATIVE = np.array(len(BOUNDS) * [-1, -1, 1] + [1, -1, 1, 1, 1, -1, -1, 1, -1], np.float32)
+"""The factor by which each channel differs on the film's negative."""
+
+CHANNELS = len(IN_NEGATIVE)
 
 
 def channels(grey: Array, gain: Array | float) -> Array:

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from napari_raam.core.appearance.channels import IN_NEGATIVE
 from napari_raam.core.appearance.layers import backwards, forwards, mixed, over_cells, quarters
 from napari_raam.core.appearance.ribbon import Ribbon
 from napari_raam.core.shape.curves import interpolation
@@ -49,6 +50,9 @@ class EdgeNet:
         From each 2 × 2 block of the trunk to the inner stack and, transposed, back.
     inner, inner_biases
         The inner stack's counterparts of `trunk` and `biases`.
+    dark : (outlines,) bool array
+        These outlines are read on the film's negative, so that what was learnt on bones serves for lungs.
+        It is empty before format 3.
     """
 
     ribbon: Ribbon
@@ -59,6 +63,7 @@ class EdgeNet:
     bridges: Array = field(default_factory=_nothing)
     inner: Array = field(default_factory=_nothing)
     inner_biases: Array = field(default_factory=_nothing)
+    dark: Array = field(default_factory=_nothing)
 
     def logits(self, features: Array, outlines: Array, tape: list[Array] | None = None) -> Array:
         """Return (n, offsets, stations) log-likelihoods for n ribbons on these outlines, by number.
@@ -67,7 +72,8 @@ class EdgeNet:
         """
         ribbon, count, last = self.ribbon, len(features), len(self.trunk) - 1
         biases = _at_stations(self.biases[outlines], ribbon.stations)
-        entered = (self.entry @ features[:, : self.entry.shape[1]]).reshape(count, WIDTH, ribbon.cells, -1)
+        entry = self.entry * self._signs(outlines)
+        entered = (entry @ features[:, : entry.shape[-1]]).reshape(count, WIDTH, ribbon.cells, -1)
         hidden = np.add(entered.transpose(1, 2, 0, 3), biases[0], order="C")
         forwards(hidden, LAYERS[:last], self.trunk[:last], biases[1:-1], tape)
         if len(self.inner):
@@ -96,12 +102,18 @@ class EdgeNet:
         late = backwards(back, LAYERS[last : last + 1], self.trunk[last:], tape)
         context = self._context_gradient(back, tape)
         early = backwards(back, LAYERS[:last], self.trunk[:last], tape)
+        by_entry = back.transpose(2, 0, 1, 3).reshape(count, WIDTH, -1) @ features.mT
         return context | {
-            "entry": (back.transpose(2, 0, 1, 3).reshape(count, WIDTH, -1) @ features.mT).sum(axis=0),
+            "entry": (by_entry * self._signs(outlines)).sum(axis=0),
             "trunk": np.concatenate([early[0], late[0]]),
             "biases": _at_knots(over_cells(back)[None], early[1], late[1]),
             "heads": by_knot @ top.mT,
         }
+
+    def _signs(self, outlines: Array) -> Array | int:
+        if not self.dark.any():
+            return 1
+        return np.where(self.dark[outlines, None, None], IN_NEGATIVE.repeat(2 * self.ribbon.fold), 1)
 
     def _add_context(self, hidden: Array, outlines: Array, tape: list[Array] | None) -> None:
         blocks = np.maximum(quarters(hidden), 0, order="C")

@@ -18,11 +18,11 @@ class Learner:
     """A net that is learning, over a planned number of steps.
 
     Biases and heads are a common part plus each outline's own, so that what one outline teaches helps
-    the others. `start` holds the first common part, as its only outline.
+    the others. `start` holds the first common part, as its only outline. `dark` has an entry for each outline.
     """
 
-    def __init__(self, start: EdgeNet, outlines: int, steps: int) -> None:
-        self.steps, self.done = steps, 0
+    def __init__(self, start: EdgeNet, dark: Array, steps: int) -> None:
+        self.steps, self.done, self.dark, outlines = steps, 0, dark, len(dark)
         self.common = replace(start, **{name: getattr(start, name).copy() for name in SHARED + OWN})
         self.own = {name: np.zeros((outlines, *getattr(start, name).shape[1:]), "f4") for name in OWN}
         self._momentum = {name: np.zeros_like(getattr(start, name)) for name in SHARED}
@@ -40,7 +40,8 @@ class Learner:
     def net(self, outlines: Array | slice = slice(None)) -> EdgeNet:
         """Return the net as it stands, for these outlines."""
         vectors = {name: getattr(self.common, name) + own[outlines] for name, own in self.own.items()}
-        return replace(self.common, **vectors, **{name: getattr(self.common, name).copy() for name in SHARED})
+        matrices = {name: getattr(self.common, name).copy() for name in SHARED}
+        return replace(self.common, dark=self.dark[outlines], **vectors, **matrices)
 
     def learn(self, lessons: Lessons) -> float:
         """Take one step. Returns the lessons' mean log-likelihood ratio, against the prior alone."""

@@ -12,6 +12,7 @@ from napari_raam.core.learning.calibration import Trial, run_trial, trial_part
 from napari_raam.core.learning.learner import Learner
 from napari_raam.core.learning.lessons import lesson_batches
 from napari_raam.core.learning.parts import PartExamples
+from napari_raam.core.learning.polarity import dark_outlines
 from napari_raam.core.learning.starting_nets import starting_nets
 from napari_raam.core.settings import TrainSettings
 from napari_raam.core.threads import side_by_side
@@ -36,9 +37,9 @@ class Teaching:
 
     def __init__(self, parts: list[PartExamples], settings: TrainSettings, progress: Progress) -> None:
         self.parts, self.settings, self.progress = parts, settings, progress
-        outlines = sum(len(part.numbers) for part in parts)
+        dark = dark_outlines(parts)
         self.learners = [
-            Learner(net, outlines, round(steps * max(outlines, LONE_OUTLINE) ** 0.5))
+            Learner(net, dark, round(steps * max(len(dark), LONE_OUTLINE) ** 0.5))
             for net, steps in zip(starting_nets(), STEPS[settings.effort], strict=True)
         ]
         self.seen, self.unseen = zip(*(_split(part, settings.variance) for part in parts), strict=True)
