@@ -22,8 +22,11 @@ SURVIVORS = (12, 8)
 RESPONSE_WEIGHT = 1.0
 """What the filter's response counts for beside the edge nets' support. It knows the surroundings."""
 
-UNSEEN_HANDEDNESS = 0.2
-"""How much better a mirror image must fit if the model has seen none; twice that if it swaps names."""
+UNSEEN_HANDEDNESS = (0.02, 0.4)
+"""How much better a mirror image must fit if the model has seen none: of one outline, and of several.
+
+The other side's bone is as likely as the examples', but a pair of lungs in a mirror has swapped names.
+"""
 
 UNLIKELY_SIZE = 0.25
 """The cost of each step from the likely sizes to the less likely ones."""
@@ -67,11 +70,8 @@ def find(
 
 def handedness_bias(model: Model, mirrored: bool) -> float:
     """Let the handedness of the examples win a near tie."""
-    return (
-        -UNSEEN_HANDEDNESS * min(len(model.parts[0].names), 2)
-        if mirrored and model.finder.mirrored_share < 0.1
-        else 0.0
-    )
+    unseen = mirrored and model.finder.mirrored_share < 0.1
+    return -UNSEEN_HANDEDNESS[len(model.names) > 1] if unseen else 0.0
 
 
 def _bias(model: Model, scene: Scene, peak: Peak) -> float:
