@@ -68,7 +68,7 @@ def save_model(model: "Model", path: PathLike, overwrite: bool = False) -> None:
         raise RaamError(f"{path}: the model is above the limit of {MAX_MODEL_BYTES // 2**20:,} MB")
     with atomic_write(path, overwrite=overwrite) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def load_model(source: PathLike) -> "Model":

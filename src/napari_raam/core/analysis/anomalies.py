@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from napari_raam.core.analysis.departure import departures
+from napari_raam.core.analysis.departure import Departures
 from napari_raam.core.appearance.frame import resampled
 from napari_raam.core.checks import blind_masks
 from napari_raam.core.matching.fit import Fit
@@ -98,7 +98,8 @@ def find_anomalies(
     scores, regions, patches = {}, [], []
     wanted = result.outlines.keys() & set(model.names if outlines is None else outlines)
     for fit in (fit for fit in result.fits if wanted & set(fit.part.names)):
-        broad, local = departures(fit)
+        departures = Departures(fit)
+        broad, local = departures.broad, departures.local()
         frame_box, within, picture = _on_film(fit, np.where(np.abs(local) > np.abs(broad), local, broad))
         for mask in (*fit.scene.blind, *extra):
             within &= mask[frame_box] == 0
@@ -118,7 +119,7 @@ def deviating(result: Result) -> Array:
     """Return a mask of the broad regions on and around the bones that the model cannot explain."""
     mask = np.zeros(result.film.pixels.shape, bool)
     for fit in result.fits:
-        box, within, picture = _on_film(fit, departures(fit)[0])
+        box, within, picture = _on_film(fit, Departures(fit).broad)
         strength = np.abs(picture) * within
         labels, _ = ndimage.label(strength > FRINGE)
         mask[box] |= np.isin(labels, labels[strength > PEAK])

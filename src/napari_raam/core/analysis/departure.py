@@ -15,6 +15,7 @@ from napari_raam.core.appearance.model import at_resolution
 from napari_raam.core.matching.explain import explain
 from napari_raam.core.matching.fit import Fit
 from napari_raam.core.model import Part
+from napari_raam.core.threads import single_threaded_blas
 from napari_raam.core.types import Array
 
 BROAD, SPOT, SURROUNDINGS, NEIGHBOURHOOD = 3.0, 1.7, 2.0, 12.0
@@ -25,34 +26,41 @@ _QUIETEST = 0.05
 """The least variation that a film is taken to have, so that one without noise does not divide by nothing."""
 
 
-def departures(fit: Fit) -> tuple[Array, Array]:
-    """Return the broad and the local departure of each sample. Darker is negative, and blind is 0."""
-    frame, texture = fit.part.appearance.frame, fit.part.appearance.texture
-    grey = at_resolution(fit.view, frame, fit.marks).sample(frame.positions(fit.marks))
-    explanation = explain(texture, grey, robust=True)
-    seen = np.isfinite(explanation.residual)
-    if not seen.any():
-        return np.zeros(len(seen)), np.zeros(len(seen))
-    residual = np.where(seen, explanation.residual, 0)
-    near, broad = (_average(frame, residual / texture.spread, sigma, seen) for sigma in (1, BROAD))
-    # A departure counts only as far as the place itself shares it, or metal would spread over its neighbours.
-    broad = np.clip(broad, np.minimum(near, 0), np.maximum(near, 0))
+class Departures:
+    """The broad and the local departure of each sample of a fit. Darker is negative, and blind is 0."""
 
-    # The model's guess fills the blind spots, so that their edges are no detail.
-    basis = _detail_basis(fit.part)
-    detail, weights = _detail(fit.part, explanation.texture + residual), seen.astype(np.float32)
-    prior = np.diag(np.r_[1e-6, _STIFFNESS / texture.variances])
-    for _ in range(2):
-        weighted = basis * weights
-        left = detail - np.linalg.solve(weighted @ basis.T + prior, weighted @ detail) @ basis
-        weights = seen / (1 + (left / (4 * np.median(np.abs(left[seen])) + 1e-6)) ** 2)
-    local = _average(frame, left, SPOT, seen / texture.spread)
-    # Sharp films and coarse trabeculae leave more detail everywhere. That is their normal variation.
-    typical = np.minimum(np.abs(local), 3 * np.median(np.abs(local[seen])))
-    local /= np.maximum(1.3 * _average(frame, typical, NEIGHBOURHOOD, seen), _QUIETEST)
-    # Subtracting the surroundings puts a bright halo around a dark spot, which the residual does not have.
-    local *= local * near > 0
-    return broad * seen, local * seen
+    @single_threaded_blas()
+    def __init__(self, fit: Fit) -> None:
+        self._part, frame, texture = fit.part, fit.part.appearance.frame, fit.part.appearance.texture
+        grey = at_resolution(fit.view, frame, fit.marks).sample(frame.positions(fit.marks))
+        explanation = explain(texture, grey, robust=True)
+        self._seen = seen = np.isfinite(explanation.residual)
+        residual = np.where(seen, explanation.residual, 0)
+        # The model's guess fills the blind spots, so that their edges are no detail.
+        self._filled = explanation.texture + residual
+        self._near, broad = (_average(frame, residual / texture.spread, sigma, seen) for sigma in (1, BROAD))
+        # A departure counts only as far as the place itself shares it, or metal would spread around it.
+        self.broad = np.clip(broad, np.minimum(self._near, 0), np.maximum(self._near, 0)) * seen
+
+    @single_threaded_blas()
+    def local(self) -> Array:
+        """Return the local departures, which cost several times as much as the broad ones."""
+        part, seen = self._part, self._seen
+        if not seen.any():
+            return np.zeros(len(seen))
+        frame, texture, basis = part.appearance.frame, part.appearance.texture, _detail_basis(part)
+        detail, weights = _detail(part, self._filled), seen.astype(np.float32)
+        prior = np.diag(np.r_[1e-6, _STIFFNESS / texture.variances])
+        for _ in range(2):
+            weighted = basis * weights
+            left = detail - np.linalg.solve(weighted @ basis.T + prior, weighted @ detail) @ basis
+            weights = seen / (1 + (left / (4 * np.median(np.abs(left[seen])) + 1e-6)) ** 2)
+        local = _average(frame, left, SPOT, seen / texture.spread)
+        # Sharp films and coarse trabeculae leave more detail everywhere. That is their normal variation.
+        typical = np.minimum(np.abs(local), 3 * np.median(np.abs(local[seen])))
+        local /= np.maximum(1.3 * _average(frame, typical, NEIGHBOURHOOD, seen), _QUIETEST)
+        # Subtracting the surroundings puts a bright halo around a dark spot, which the residual lacks.
+        return local * (local * self._near > 0) * seen
 
 
 def _average(frame: Frame, values: Array, sigma: float, weights: Array) -> Array:

@@ -99,7 +99,7 @@ def _notes(rows: list[Cells]) -> list[str]:
 
 
 def _measures(study: Study) -> list[tuple[str, dict[str, "array[float]"]]]:
-    """Collect the values that can be trusted, with millimetres and pixels apart."""
+    """Collect the values that can be trusted, with millimetres and pixels apart. Single ones need no plot."""
     values: dict[tuple[str, str], dict[str, array[float]]] = defaultdict(dict)
     for row in rows_of(study, "measurements"):
         if is_trusted(row) and row["measure"] in _PLOTTED and row["status"] in ("measured", "collapsed"):
@@ -110,4 +110,5 @@ def _measures(study: Study) -> list[tuple[str, dict[str, "array[float]"]]]:
     return [
         (f"{measure} ({unit.replace('2', '²')})" if unit else measure, values[measure, unit])
         for measure, unit in sorted(values, key=lambda key: (_PLOTTED.index(key[0]), key[1]))
+        if max(map(len, values[measure, unit].values())) > 1
     ]
