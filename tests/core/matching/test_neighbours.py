@@ -9,6 +9,9 @@ import napari_raam as raam
 from napari_raam.core.matching.cascade import mended
 from napari_raam.core.matching.conclusion import conclude
 from napari_raam.core.matching.judged import judged
+from napari_raam.core.matching.overlaps import FIRMLY
+from napari_raam.core.matching.pins import Hold
+from napari_raam.core.shape.axis import long_axis
 from napari_raam.core.shape.curves import as_points, radius, stretched
 from napari_raam.core.shape.scores import overlap_error
 from napari_raam.core.types import no_progress
@@ -75,3 +78,14 @@ def test_a_cut_returns_to_the_length_that_the_neighbours_imply(hand, parts):
     assert error(found.marks_of("radius"), long.marks_of("radius")) > 8
     result = conclude(hand, parts | {number: long}, None)
     assert error(found.marks_of("radius"), result.parts[number].marks_of("radius")) < 4
+
+
+def test_a_firm_hold_moves_more_of_an_end_than_a_users_pin(hand, parts):
+    fit = parts[number := number_of(hand, name := "middle phalanx 3")].fit
+    way = long_axis(fit.marks)
+    pin = Hold(name, fit.marks[(fit.marks / way).real.argmax()] - 0.15 * radius(fit.marks) * way)
+    soft, firm = (
+        judged(replace(fit.task, holds=(hold,)), hand, number, fit.scene, fit.marks).fit.finest.marks
+        for hold in (pin, replace(pin, spread=FIRMLY))
+    )
+    assert np.abs(firm - pin.point).min() < 0.5 * np.abs(soft - pin.point).min()

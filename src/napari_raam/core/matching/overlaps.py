@@ -19,6 +19,9 @@ SLIGHT, SAME_BONE, HOPELESS = 0.05, 0.35, 0.55
 MOST_LOSS = 0.15
 """The presence that an outline may lose by making way. Beyond it, the film bears the overlap out."""
 
+FIRMLY = 0.01
+"""An end is held to within this many radii, so that all of it moves and not only its middle."""
+
 
 def excess_overlaps(model: Model, parts: Iterable[Judged]) -> dict[tuple[str, str], float]:
     """Return, for pairs of outlines, how much more they share than in any example, if that is not slight."""
@@ -61,6 +64,6 @@ def _held_back(model: Model, number: int, found: Judged, other: Marks) -> Judged
     if not len(ahead) or not 0.3 * reach < ahead.real.min() < reach:
         return None
     stop = ahead[ahead.real.argmin()]
-    task = replace(fit.task, holds=(Hold(fit.part.names[0], complex(centre + way * stop)),))
+    task = replace(fit.task, holds=(Hold(fit.part.names[0], complex(centre + way * stop), spread=FIRMLY),))
     held = judged(task, model, number, fit.scene, stretched(fit.marks, way, stop.real - reach))
     return replace(held, fit=replace(held.fit, task=fit.task)).doubted(found.doubt)

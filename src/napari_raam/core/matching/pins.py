@@ -14,16 +14,20 @@ BEND, USUAL_SPREAD = 0.2, 0.014
 LEAST_ACROSS = 0.4
 """A drag with less of its length across the outline only slides the pin along it."""
 
+PIN_SPREAD = 0.04
+"""A user's pin is also a local quirk, which the whole shape should not follow. `through` closes the gap."""
+
 _ALONG = (np.arange(16) + 0.5) / 16
 
 
 @dataclass(frozen=True)
 class Hold:
-    """A pin in a scene's coordinates."""
+    """A pin in a scene's coordinates. `spread` is how far from it the posterior may stay, in radii."""
 
     outline: str
     point: complex
     origin: complex | None = None
+    spread: float = PIN_SPREAD
 
 
 def held_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, complex]:

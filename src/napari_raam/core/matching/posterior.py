@@ -17,11 +17,8 @@ from napari_raam.core.shape.curves import interpolation, pose_of
 from napari_raam.core.shape.model import ShapeModel
 from napari_raam.core.types import Array, Marks
 
-DOUBT = 0.3
+DOUBT = 0.25
 """A floor under each likelihood: the net may be wrong."""
-
-PIN_SPREAD = 0.04
-"""A pin is also a local quirk, which the whole shape should not follow. `pins.through` closes the gap."""
 
 SWEEPS = (3, 2)
 """The rounds of propagation in a first look and in a later one, which begins with a good guess."""
@@ -89,7 +86,7 @@ def infer(
     effect = (modes * (directions.conj() * (turn / size)).astype(np.complex64)).real.copy()
     expected, covariance = (gaps * directions.conj()).real, effect.T @ effect
     fixed_precision, fixed_pull = np.zeros((2, len(expected)))
-    fixed_precision[count:] = PIN_SPREAD**-2
+    fixed_precision[count:] = [hold.spread**-2 for hold in holds]
     if coarser is not None:
         every = slice(0, count, count // len(coarser.targets))
         fixed_precision[every] = CARRIED * coarser.precisions
