@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from napari_raam.core.appearance.channels import channels
+from napari_raam.core.appearance.channels import IN_NEGATIVE, channels
 
 
 def ribbons(seed):
@@ -18,6 +18,12 @@ def ribbons(seed):
 def test_exposure_changes_nothing(seed, stops):
     grey = ribbons(seed)
     np.testing.assert_allclose(channels(grey * np.float32(2.0**stops), 1.0), channels(grey, 1.0), atol=1e-3)
+
+
+@given(st.integers(0, 99))
+def test_the_negative_only_changes_signs(seed):
+    grey = ribbons(seed)
+    np.testing.assert_allclose(channels(-grey, 1.0).T, channels(grey, 1.0).T * IN_NEGATIVE, atol=1e-5)
 
 
 def test_ribbons_of_a_batch_do_not_mix():

@@ -14,6 +14,7 @@ def test_the_gradient_matches_finite_differences(ribbon, name):
     net = random_net(ribbon, rng)
     own = {key: rng.normal(0, 0.3, (2, *getattr(net, key).shape[1:])) for key in OWN}
     net = replace(net, **{key: getattr(net, key).astype(float) for key in SHARED}, **own)
+    net = replace(net, dark=np.array([False, True]))
     features, outlines = (
         rng.normal(size=(2, ribbon.feature_count, ribbon.cells * ribbon.stations)),
         np.arange(2),

@@ -4,6 +4,7 @@ import pytest
 import napari_raam as raam
 from napari_raam.core.learning import teaching
 from napari_raam.core.learning.folds import deal_folds
+from napari_raam.core.shape.raster import fill
 from napari_raam.core.shape.scores import overlap_error
 
 BONE = "proximal phalanx"
@@ -22,6 +23,23 @@ def error(model, sample, **options):
 
 def flipped(film, outlines):
     return film.pixels[:, ::-1], {n: p * [1, -1] + [0, film.pixels.shape[1] - 1] for n, p in outlines.items()}
+
+
+def test_a_dark_object_is_learnt_as_quickly_as_a_bright_one(examples, clean):
+    films, outlines = examples
+    bright, dark = (raam.train([sign * 1.0 * film.pixels for film in films], outlines) for sign in (1, -1))
+    assert [model.nets[0].dark.tolist() for model in (bright, dark)] == [[False], [True]]
+    assert error(dark, (-1.0 * clean[0].pixels, clean[1])) < 1.2 * error(bright, clean)
+
+
+def test_bright_and_dark_outlines_may_share_a_model():
+    films, outlines = raam.samples.sample_examples(4, bones=2)
+    films = [
+        np.where(fill(own[BONE], film.pixels.shape), 0, film.pixels + 1)
+        for film, own in zip(films, outlines, strict=True)
+    ]
+    model = raam.train(films, outlines)
+    assert [name for name, dark in zip(model.names, model.nets[1].dark, strict=True) if dark] == [BONE]
 
 
 @pytest.mark.parametrize("marks", ["mdl", "axis"])

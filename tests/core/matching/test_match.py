@@ -111,6 +111,12 @@ def test_other_starts(model, clean, kind):
     assert error(raam.match(model, clean[0], start=start), clean[1]) < 5
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_covered_bone_of_either_side_is_read_as_that_side(model, seed):
+    pixels = raam.samples.sample_film("ring", seed)[0].pixels
+    assert [raam.match(model, pixels[:, ::way]).mirrored for way in (1, -1)] == [False, True]
+
+
 def test_several_instances_and_none(model, clean):
     both = raam.match_all(model, np.hstack([clean[0].pixels, clean[0].pixels[:, ::-1]]))
     assert sorted(r.poses[BONE].centre[1] > 168 for r in both) == [False, True]

@@ -18,7 +18,7 @@ class Learner:
     """A net that is learning, over a planned number of steps.
 
     Biases and heads are a common part plus each outline's own, so that what one outline teaches helps
-    the others. `start` holds the first common part, as its only outline. `dark` has an entry for each outline.
+    the others. `start` holds the first common part, as its only outline. `dark` is that of `EdgeNet`.
     """
 
     def __init__(self, start: EdgeNet, dark: Array, steps: int) -> None:
