@@ -87,9 +87,10 @@ def test_a_kept_model_of_every_format_still_matches(version, clean):
         assert (found & true).sum() / (found | true).sum() > 0.85
 
 
-def test_a_model_of_format_1_keeps_its_id_and_can_be_saved_again(tmp_path):
-    raam.load_model(DATA / "format-1.raam").save(tmp_path / "again.raam")
-    assert raam.load_model(tmp_path / "again.raam").model_id == "6f47697c145f"
+@pytest.mark.parametrize(("version", "model_id"), [(1, "6f47697c145f"), (2, "451c83fa85c2")])
+def test_an_older_model_keeps_its_id_and_can_be_saved_again(tmp_path, version, model_id):
+    raam.load_model(DATA / f"format-{version}.raam").save(tmp_path / "again.raam")
+    assert raam.load_model(tmp_path / "again.raam").model_id == model_id
 
 
 def test_a_newer_format_is_refused(changed):

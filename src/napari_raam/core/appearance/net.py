@@ -7,12 +7,12 @@ import numpy as np
 
 from napari_raam.core.appearance.channels import IN_NEGATIVE
 from napari_raam.core.appearance.layers import backwards, forwards, mixed, over_cells, quarters
-from napari_raam.core.appearance.ribbon import Ribbon
+from napari_raam.core.appearance.ribbon import COARSE, FINE, Ribbon
 from napari_raam.core.shape.curves import interpolation
 from napari_raam.core.types import Array
 
 WIDTH, DEPTH = 32, 3
-INNER_WIDTH, INNER_DEPTH = 64, 4
+INNER_WIDTH, INNER_DEPTHS = 64, {COARSE: 6, FINE: 4}
 KNOTS = 8
 LAYERS = (
     ("across", 1),
@@ -156,8 +156,8 @@ def random_net(ribbon: Ribbon, rng: np.random.Generator) -> EdgeNet:
         biases=drawn(0, 1, DEPTH + 1, WIDTH, KNOTS),
         heads=drawn(0, 1, KNOTS * ribbon.fold, WIDTH),
         bridges=drawn(1, 2, INNER_WIDTH, 4 * WIDTH),
-        inner=drawn(0.7, INNER_DEPTH, INNER_WIDTH, 3 * INNER_WIDTH),
-        inner_biases=drawn(0, 1, INNER_DEPTH + 1, INNER_WIDTH, KNOTS),
+        inner=drawn(0.7, INNER_DEPTHS[ribbon], INNER_WIDTH, 3 * INNER_WIDTH),
+        inner_biases=drawn(0, 1, INNER_DEPTHS[ribbon] + 1, INNER_WIDTH, KNOTS),
     )
 
 

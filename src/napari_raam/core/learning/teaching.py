@@ -20,7 +20,7 @@ from napari_raam.core.types import Progress
 
 Value = TypeVar("Value")
 
-STEPS = {"quick": (50, 60), "normal": (190, 250), "thorough": (1300, 1300)}
+STEPS = {"quick": (50, 60), "normal": (175, 250), "thorough": (1300, 1300)}
 """The coarse and the fine net's steps, times the root of the number of outlines."""
 
 LONE_OUTLINE = 1.4
