@@ -8,7 +8,7 @@ from napari_raam.core.shape.curves import radius
 from napari_raam.core.shape.layout import Layout
 from napari_raam.core.types import Array, Marks
 
-BEND, USUAL_SPREAD = 0.2, 0.014
+BEND, USUAL_SPREAD = 0.16, 0.014
 """A bend fades over this many radii at this spread or, on a vaguer outline, at its mean spread."""
 
 LEAST_ACROSS = 0.4
