@@ -63,7 +63,7 @@ def test_a_model_comes_back_whole_and_saves_to_the_same_bytes(model, model_file,
 def test_the_manifest_tells_versions_settings_and_training(model, model_file):
     with zipfile.ZipFile(model_file) as archive:
         manifest = json.loads(archive.read("model.json"))
-    assert (manifest["format_version"], manifest["product_version"]) == (2, raam.__version__)
+    assert (manifest["format_version"], manifest["product_version"]) == (3, raam.__version__)
     assert manifest["model"]["settings"]["effort"] == model.settings.effort
     assert manifest["model"]["summary"]["examples"] == model.summary.examples
 
