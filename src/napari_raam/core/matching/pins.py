@@ -1,6 +1,6 @@
 """Points that an outline must pass through."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Hold:
     outline: str
     point: complex
     origin: complex | None = None
-    spread: float = PIN_SPREAD
+    spread: float = field(default=PIN_SPREAD, kw_only=True)
 
 
 def held_place(layout: Layout, marks: Marks, hold: Hold) -> tuple[Array, complex]:
