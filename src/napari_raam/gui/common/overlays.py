@@ -35,10 +35,17 @@ class Overlay:
         return self._layer
 
     def create(self, data: Any, options: dict[str, Any], kind: str) -> Any:
+        return self.insert(self.build(data, options, kind))
+
+    def build(self, data: Any, options: dict[str, Any], kind: str) -> Layer:
+        """Make a layer that lies on the current film, for `insert`."""
+        options = options | convert.placement(self._workspace.image) | {"metadata": {DERIVED: True}}
+        return Layer.create(data, options, kind)
+
+    def insert(self, layer: Layer) -> Any:
         """Add the layer, without taking the selection from the layer that the user works in."""
         self.remove()
-        options = options | convert.placement(self._workspace.image) | {"metadata": {DERIVED: True}}
-        self._layer = Layer.create(data, options, kind)
+        self._layer = layer
         if self._prepare:
             self._prepare(self._layer)
         layers = self._workspace.viewer.layers

@@ -1,6 +1,6 @@
 """Slow work that must run in the interface's thread, cut up so that the user's events get in between."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -31,11 +31,11 @@ class Pacer:
         self._viewer.window._qt_window.setUpdatesEnabled(False)
         self._redraw.start()
 
-    def repeat(self, step: Callable[[], bool], then: Callable[[], None]) -> None:
-        """Repeat a step until it returns False. This replaces any steps that are under way."""
+    def run(self, steps: Iterator[None], then: Callable[[], None]) -> None:
+        """Take one step a turn, and then call `then`. This replaces any steps that are under way."""
         self.stop()
-        if step():
-            self._next = partial(self.repeat, step, then)
+        if next(steps, "done") is None:
+            self._next = partial(self.run, steps, then)
             self.redraw_later()
         else:
             then()

@@ -1,6 +1,6 @@
 """The match dock's layout, and the actions that concern several of its parts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -195,14 +195,13 @@ class MatchDock(Dock):
 
     def _with_layers(self, others: tuple[Method, ...], then: Callable[[], None]) -> None:
         """Add the layers one at a time first: all at once would freeze the viewer, more so beside a match."""
-        methods = (self.method.currentText(), *others)
 
-        def step() -> bool:
-            added = self.layers.add_one(methods)
-            self._keep_panels()
-            return added
+        def steps() -> Iterator[None]:
+            for _ in self.layers.adding((self.method.currentText(), *others)):
+                self._keep_panels()
+                yield
 
-        self.session.pacer.repeat(step, then)
+        self.session.pacer.run(steps(), then)
 
     def _add_layers(self) -> None:
         session = self.session

@@ -1,6 +1,6 @@
 """A Shapes layer and a Labels layer for each method, and the pins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,9 +68,16 @@ class LineLayer(Overlay):
 
     def add(self, name: str) -> None:
         if self.layer is None:
-            self.lines = []
-            shape = self._workspace.film().pixels.shape
-            self.create(*convert.outline_data({}, shape, name=name, features=_features([])))
+            self.insert(self.blank(name))
+
+    def blank(self, name: str) -> Any:
+        """Make an empty layer for `insert`."""
+        shape = self._workspace.film().pixels.shape
+        return self.build(*convert.outline_data({}, shape, name=name, features=_features([])))
+
+    def insert(self, layer: Any) -> Any:
+        self.lines = []
+        return super().insert(layer)
 
     def draw(self, lines: list[Line], anew: bool = False) -> None:
         if (layer := self.layer) is None:
@@ -124,24 +131,26 @@ class OutlineLayers:
 
     def add(self, methods: tuple[Method, ...]) -> None:
         """Create what is missing. It is done before matching, since a new layer would end a brush stroke."""
-        while self.add_one(methods):
-            pass
+        list(self.adding(methods))
 
-    def add_one(self, methods: tuple[Method, ...]) -> bool:
-        """Create the next missing layer, and tell whether there was one."""
+    def adding(self, methods: tuple[Method, ...]) -> Iterator[None]:
+        """Create what is missing in short steps: making a layer is one, and adding it is another."""
         shape = self._workspace.film().pixels.shape
         for method in reversed(methods):
             labels = self.labels.setdefault(method, Overlay(self._workspace, defer_tools))
             shapes = self.shapes.setdefault(method, LineLayer(self._workspace, self._prepare))
             if labels.layer is None:
                 options = {"name": f"{method} labels", "visible": False, "opacity": 0.4}
-                labels.create(np.zeros(shape, np.uint8), options, "labels")
+                layer = labels.build(np.zeros(shape, np.uint8), options, "labels")
+                yield
                 self._labelled.pop(method, None)
-                return True
+                labels.insert(layer)
+                yield
             if shapes.layer is None:
-                shapes.add(f"{method} outlines")
-                return True
-        return False
+                layer = shapes.blank(f"{method} outlines")
+                yield
+                shapes.insert(layer)
+                yield
 
     def add_pins(self) -> None:
         if self.pins.layer is None:
