@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from qtpy.QtCore import QCoreApplication
 
 import napari_raam as raam
 from napari_raam import samples
@@ -48,7 +49,10 @@ def test_the_outline_follows_the_brush_the_eraser_and_undo(desk, user):
 def test_layers_arrive_one_at_a_time_and_another_film_ends_that(desk, user):
     desk.show()
     desk.dock.match()
-    assert len(user.viewer.layers) < 3
+    assert len(user.viewer.layers) == 1
+    while len(user.viewer.layers) == 1 and desk.session.pacer.busy:
+        QCoreApplication.processEvents()
+    assert len(user.viewer.layers) == 2
     desk.dock.automatic.setChecked(False)
     desk.show(seed=1)
     assert not desk.session.instances
