@@ -1,3 +1,5 @@
+import gc
+import sys
 import threading
 
 import numpy as np
@@ -7,7 +9,7 @@ from qtpy.QtWidgets import QSpinBox
 
 from napari_raam.core.errors import RaamError
 from napari_raam.core.film import Film
-from napari_raam.gui.common import convert
+from napari_raam.gui.common import convert, garbage
 from napari_raam.gui.common.choices import ModelChoice, film_choice
 from napari_raam.gui.common.dock import Dock
 from napari_raam.gui.common.jobs import Jobs
@@ -24,6 +26,21 @@ def test_the_newest_job_wins(qtbot, interrupt, expected):
     gate.set()
     qtbot.waitUntil(lambda: not jobs.busy)
     assert results == expected
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="this Python may collect in small steps")
+def test_a_full_garbage_collection_waits_until_the_job_is_over(qtbot, monkeypatch):
+    monkeypatch.setattr(garbage, "REST_MS", 50)
+    gc.collect()
+    jobs, gate, kept = Jobs(), threading.Event(), []
+    jobs.run(lambda _: gate.wait(), print)
+    before = gc.get_stats()[2]["collections"]
+    kept += [[None] for _ in range(len(gc.get_objects()) // 2)]
+    qtbot.wait(150)
+    during = gc.get_stats()[2]["collections"]
+    gate.set()
+    qtbot.waitUntil(lambda: gc.get_threshold()[2] < garbage.PATIENCE)
+    assert before == during < gc.get_stats()[2]["collections"]
 
 
 def test_bad_input_in_a_job_is_a_notification(qtbot, messages):

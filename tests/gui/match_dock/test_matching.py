@@ -64,9 +64,27 @@ def test_layers_arrive_one_at_a_time_and_another_film_ends_that(desk, user):
 def test_the_window_is_drawn_again_if_the_dock_closes_between_two_layers(desk, user, viewer):
     desk.show()
     desk.dock.match()
+    while len(viewer.layers) == 1 and desk.session.pacer.busy:
+        QCoreApplication.processEvents()
     assert not viewer.window._qt_window.updatesEnabled()
     desk.dock.setParent(None)
     assert viewer.window._qt_window.updatesEnabled()
+
+
+def test_each_layer_has_its_controls_once_and_one_that_never_came_has_none(desk, viewer):
+    controls = viewer.window._qt_viewer.controls
+    desk.show()
+    desk.dock.match()
+    while len(controls.widgets) == 1 and desk.session.pacer.busy:
+        QCoreApplication.processEvents()
+    assert (len(controls.widgets), len(viewer.layers)) == (2, 1)
+    desk.dock.automatic.setChecked(False)
+    desk.show(seed=1)
+    assert set(controls.widgets) == set(viewer.layers)
+    desk.match()
+    assert controls.count() == 1 + len(viewer.layers) == 4
+    viewer.layers.selection.active = desk.layer()
+    assert controls.currentWidget().layer is desk.layer()
 
 
 def test_the_labels_layer_can_still_be_painted_in(desk, user):

@@ -10,6 +10,7 @@ import psygnal
 from qtpy.QtCore import QObject, Qt, Signal
 
 from napari_raam.core.types import Progress
+from napari_raam.gui.common.garbage import postpone_collection
 from napari_raam.gui.common.notify import report, reported
 
 T = TypeVar("T")
@@ -112,6 +113,7 @@ class Jobs:
         if job.doing:
             self.progressed.emit(0.0, job.doing)
         self._future = self._thread.submit(self._work, job)
+        postpone_collection(self._future)
 
     def _work(self, job: _Job) -> None:
         def progress(share: float, doing: str) -> None:

@@ -6,16 +6,8 @@ from typing import Any
 
 from napari.layers import Layer
 
-from napari_raam.gui.common import convert
+from napari_raam.gui.common import cheap_layers, convert
 from napari_raam.gui.common.workspace import DERIVED, Workspace
-
-
-def defer_tools(layer: Any) -> None:
-    """Let napari build a new Labels layer's tools at their first use. They are half the cost of adding it."""
-    for tool in getattr(layer, "_overlays", {}).values():
-        if hasattr(tool, "enabled"):
-            tool.visible = False
-            tool.events.enabled.connect(lambda *_, tool=tool: setattr(tool, "visible", True))
 
 
 class Overlay:
@@ -48,15 +40,19 @@ class Overlay:
         self._layer = layer
         if self._prepare:
             self._prepare(self._layer)
-        layers = self._workspace.viewer.layers
-        # Selecting the new layer and then the old one again would be a third of the cost.
-        layers._activate_on_insert = False
-        try:
-            with self._selection_kept():
-                layers.append(self._layer)
-        finally:
-            layers._activate_on_insert = True
+        with self._selection_kept():
+            cheap_layers.append(self._workspace.viewer, layer)
         return self._layer
+
+    def inserting(self, layer: Layer) -> Iterator[bool]:
+        """Do what `insert` does, in steps for a `Pacer`."""
+        viewer = self._workspace.viewer
+        cheap_layers.load_font(viewer)
+        yield False
+        with cheap_layers.controls_ahead(viewer, layer):
+            yield False
+            self.insert(layer)
+        yield True
 
     def activate(self, mode: str) -> None:
         """Hand the layer to the user with this tool."""

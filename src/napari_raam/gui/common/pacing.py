@@ -7,6 +7,7 @@ from functools import partial
 from qtpy.QtCore import QTimer
 
 from napari_raam.gui.common.dock import Dock
+from napari_raam.gui.common.garbage import postpone_collection
 
 _PAUSE_MS = 5
 
@@ -17,6 +18,7 @@ class Pacer:
     def __init__(self, dock: Dock) -> None:
         self._viewer = dock.viewer
         self._next: Callable[[], None] | None = None
+        self._chore: Callable[[], None] | None = None
         self._redraw, self._pause = (QTimer(dock, singleShot=True, interval=_PAUSE_MS) for _ in range(2))
         dock.listen(self._redraw.timeout, self._on_redraw)
         dock.listen(self._pause.timeout, self._resume)
@@ -31,14 +33,28 @@ class Pacer:
         self._viewer.window._qt_window.setUpdatesEnabled(False)
         self._redraw.start()
 
-    def run(self, steps: Iterator[None], then: Callable[[], None]) -> None:
-        """Take one step a turn, and then call `then`. This replaces any steps that are under way."""
+    def when_free(self, chore: Callable[[], None]) -> None:
+        """Do a chore now or, if this turn is taken, in a later one. It replaces a chore that waits."""
+        if self.busy:
+            self._chore = chore
+        else:
+            chore()
+
+    def run(self, steps: Iterator[bool], then: Callable[[], None]) -> None:
+        """Take one step a turn, and then call `then`. This replaces any steps that are under way.
+
+        Each step yields whether it changed what is shown.
+        """
         self.stop()
-        if next(steps, "done") is None:
-            self._next = partial(self.run, steps, then)
+        postpone_collection()
+        if (shows := next(steps, None)) is None:
+            then()
+            return
+        self._next = partial(self.run, steps, then)
+        if shows:
             self.redraw_later()
         else:
-            then()
+            self._pause.start()
 
     def stop(self) -> None:
         self._next = None
@@ -48,7 +64,11 @@ class Pacer:
         self._pause.start()
 
     def _resume(self) -> None:
-        if self._next is not None:
+        chore, self._chore = self._chore, None
+        if chore is not None:
+            self.redraw_later()
+            chore()
+        elif self._next is not None:
             self._next()
 
     def _thaw(self) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from qtpy.QtCore import Qt, QTimer, Signal
+from qtpy.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from qtpy.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
@@ -20,6 +20,7 @@ from qtpy.QtWidgets import (
     QSizePolicy,
     QTableView,
     QTableWidget,
+    QTableWidgetItem,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -104,6 +105,17 @@ def set_up_table(widget: QTableView, tip: str) -> None:
     widget.verticalHeader().setDefaultSectionSize(22)
     widget.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
     widget.horizontalHeader().setStretchLastSection(True)
+
+
+def set_rows(widget: QTableWidget, rows: Sequence[Sequence[QTableWidgetItem]]) -> None:
+    """Replace a table's items at once. One by one, each would have the columns measured again."""
+    widget.setRowCount(len(rows))
+    with QSignalBlocker(model := widget.model()):
+        for number, items in enumerate(rows):
+            for column, item in enumerate(items):
+                widget.setItem(number, column, item)
+    if rows:
+        model.dataChanged.emit(model.index(0, 0), model.index(len(rows) - 1, widget.columnCount() - 1))
 
 
 def fit_rows(widget: QTableView, most: int) -> None:

@@ -41,10 +41,11 @@ aam: the standard AAM, which implants mislead
 shape-aam: Thodberg's search on shape alone"""
 
 _WARM_UP_MS = 400
+_LATE_IMPORTS = "pandas", "skimage.color.colorconv", "skimage.draw.draw", f"{__package__}.finding"
 
 
 def _warm_up(progress: Progress) -> None:
-    for module in ("pandas", "skimage.color.colorconv", "napari_raam.gui.match_dock.finding"):
+    for module in _LATE_IMPORTS:
         import_module(module)
 
 
@@ -75,7 +76,7 @@ class MatchDock(Dock):
         self.listen(session.lost, self._match_if_asked_before)
         self.listen(session.moved, self.layers.draw)
         self.listen(session.selection_changed, self.layers.draw)
-        self.listen(session.settled, self.layers.settle)
+        self.listen(session.settled, partial(session.pacer.when_free, self.layers.settle))
         self.show_jobs(self.models.jobs)
         session.open_film()
         # What napari imports for its first Labels layer would freeze the first match for a moment.
@@ -196,10 +197,10 @@ class MatchDock(Dock):
     def _with_layers(self, others: tuple[Method, ...], then: Callable[[], None]) -> None:
         """Add the layers one at a time first: all at once would freeze the viewer, more so beside a match."""
 
-        def steps() -> Iterator[None]:
-            for _ in self.layers.adding((self.method.currentText(), *others)):
+        def steps() -> Iterator[bool]:
+            for shows in self.layers.adding((self.method.currentText(), *others)):
                 self._keep_panels()
-                yield
+                yield shows
 
         self.session.pacer.run(steps(), then)
 

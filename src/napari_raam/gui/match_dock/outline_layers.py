@@ -10,7 +10,8 @@ from napari_raam.core.shape.outlines import Outlines
 from napari_raam.core.shape.raster import fill_box
 from napari_raam.core.types import Array, Method
 from napari_raam.gui.common import convert, styles
-from napari_raam.gui.common.overlays import Overlay, defer_tools
+from napari_raam.gui.common.cheap_layers import defer_tools
+from napari_raam.gui.common.overlays import Overlay
 from napari_raam.gui.common.workspace import DERIVED, Workspace
 from napari_raam.gui.match_dock.case import Instance
 from napari_raam.gui.match_dock.session import Session
@@ -133,24 +134,18 @@ class OutlineLayers:
         """Create what is missing. It is done before matching, since a new layer would end a brush stroke."""
         list(self.adding(methods))
 
-    def adding(self, methods: tuple[Method, ...]) -> Iterator[None]:
-        """Create what is missing in short steps: making a layer is one, and adding it is another."""
+    def adding(self, methods: tuple[Method, ...]) -> Iterator[bool]:
+        """Create what is missing in steps for a `Pacer`."""
         shape = self._workspace.film().pixels.shape
         for method in reversed(methods):
             labels = self.labels.setdefault(method, Overlay(self._workspace, defer_tools))
             shapes = self.shapes.setdefault(method, LineLayer(self._workspace, self._prepare))
             if labels.layer is None:
                 options = {"name": f"{method} labels", "visible": False, "opacity": 0.4}
-                layer = labels.build(np.zeros(shape, np.uint8), options, "labels")
-                yield
                 self._labelled.pop(method, None)
-                labels.insert(layer)
-                yield
+                yield from labels.inserting(labels.build(np.zeros(shape, np.uint8), options, "labels"))
             if shapes.layer is None:
-                layer = shapes.blank(f"{method} outlines")
-                yield
-                shapes.insert(layer)
-                yield
+                yield from shapes.inserting(shapes.blank(f"{method} outlines"))
 
     def add_pins(self) -> None:
         if self.pins.layer is None:
@@ -189,10 +184,11 @@ class OutlineLayers:
         if (case := self._session.case) is None:
             return
         for method, overlay in self.labels.items():
+            if overlay.layer is None:
+                continue
             lines, before = lines_of(self._session, method), self._labelled.get(method)
             self._labelled[method] = now = [line.points for line in lines]
-            same = before is not None and len(before) == len(now) and all(map(np.array_equal, before, now))
-            if overlay.layer is None or same:
+            if before is not None and len(before) == len(now) and all(map(np.array_equal, before, now)):
                 continue
             highest = max((line.label for line in lines), default=0)
             labels = np.zeros(case.film.pixels.shape, np.min_scalar_type(highest))

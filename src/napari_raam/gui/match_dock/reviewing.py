@@ -12,7 +12,7 @@ from napari_raam.core.errors import RaamError
 from napari_raam.gui.common import styles
 from napari_raam.gui.common.dock import Dock, Section
 from napari_raam.gui.common.notify import reported
-from napari_raam.gui.common.widgets import button, check, combo, fit_rows, label, row, table
+from napari_raam.gui.common.widgets import button, check, combo, fit_rows, label, row, set_rows, table
 from napari_raam.gui.match_dock.case import Instance
 from napari_raam.gui.match_dock.session import Session
 from napari_raam.io.work import Review
@@ -89,8 +89,8 @@ class Reviewing:
     def _fill(self) -> None:
         instances = self._session.instances
         self._rows = [(instance, name) for instance in instances for name in instance.names]
-        self.table.setRowCount(len(self._rows))
-        for number, (instance, name) in enumerate(self._rows):
+        cells = []
+        for instance, name in self._rows:
             verdict, review = instance.result.verdicts[name], instance.work.review(name)
             pins = sum(pin.outline == name for pin in instance.pins())
             texts = (
@@ -100,9 +100,10 @@ class Reviewing:
             )
             items = [QTableWidgetItem(text) for text in texts]
             items[1].setData(Qt.ItemDataRole.DecorationRole, QColor(styles.VERDICT_COLOURS[verdict]))
-            for column, item in enumerate(items):
+            for item in items:
                 item.setToolTip(f"<p>{escape(instance.result.reasons.get(name, ''))}</p>")
-                self.table.setItem(number, column, item)
+            cells.append(items)
+        set_rows(self.table, cells)
         # A hand's table scrolls, so the heading tells what is further down.
         counts = Counter(instance.result.verdicts[name] for instance, name in self._rows)
         tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))

@@ -262,12 +262,13 @@ class Session:
         self._following.linger(_LINGER_S)
 
     def _show(self) -> None:
+        self.pacer.redraw_later()
         self.moved.emit()
         self.settled.emit()
-        self.pacer.redraw_later()
 
     def _settle(self) -> None:
         self.settled.emit()
+        self.pacer.redraw_later()
         self._compare_if_stale()
 
     def _compare_if_stale(self) -> None:
