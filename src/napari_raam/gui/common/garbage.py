@@ -1,4 +1,4 @@
-"""Keep Python's full garbage collections, which stop a viewer for 0.3 s, out of the time when work is done."""
+"""Keep full garbage collections, which stop a viewer for 0.3 s, out of the time when work is done."""
 
 import gc
 from concurrent.futures import Future
