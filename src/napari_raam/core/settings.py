@@ -53,8 +53,8 @@ class MatchSettings:
     Attributes
     ----------
     metal
-        Whether metal is detected and made a blind spot. "auto" does so in cascades, and `raam-plus` also
-        hides a plate along an outline.
+        Whether metal is detected and made a blind spot. "auto" does so in cascades. Unless it is "off",
+        `raam-plus` also hides a plate along an outline and, for a model of one part, heavy cover.
     bandwidth, gamma, alpha
         For `raam`: the paper's h, γ and α. They refer to grey values from 0 to 255 on any film.
     search

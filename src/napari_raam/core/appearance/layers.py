@@ -10,7 +10,10 @@ import numpy as np
 from napari_raam.core.types import Array
 
 Layer = tuple[str, int]
-"""A layer's direction on the ribbon, "across" or "along", and the distance between its three taps."""
+"""A layer's direction, and the distance between its three taps.
+
+The direction is "across" the ribbon, "along" it and around, or "sideways", which is along with open ends.
+"""
 
 
 def forwards(
@@ -80,6 +83,8 @@ def _convolved(matrix: Array, taps: Array, layer: Layer) -> Array:
     behind[:, shift:], ahead[:, :-shift] = here[:, :-shift], here[:, shift:]
     if direction == "across":
         behind[:, :shift] = ahead[:, -shift:] = 0
+    elif direction == "sideways":
+        taps[1, ..., :step] = taps[2, ..., -step:] = 0
     else:
         for near, far in enumerate(range(stations - step, stations)):
             behind[:, near::stations], ahead[:, far::stations] = (

@@ -39,8 +39,11 @@ NEIGHBOURING = 0.6
 DIFFERENT = 13.0
 """The overlap error from which two outlines are clearly different."""
 
-MERIT_NOISE, ALIKE = 0.025, 0.25
-"""How much merit varies by chance, and within how many radii two attempts are of the same object."""
+MERIT_NOISE = 0.025
+"""How much merit varies by chance."""
+
+SAME_OBJECT, ALIKE = 0.35, 0.25
+"""Within so many radii two attempts are of the same object, and so alike that their mean makes sense."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,15 +102,25 @@ class Attempt:
             other.parts[0].fit.marks
         )
 
+    def is_near(self, other: "Attempt", radii: float) -> bool:
+        """Tell whether the two anchors face the same way, and their marks are this near on average."""
+        own, fit = self.parts[0].fit, other.parts[0].fit
+        near = np.abs(own.marks - fit.marks).mean() < radii * radius(fit.marks)
+        return bool(near) and own.scene.mirrored == fit.scene.mirrored
+
     def differs_from(self, other: "Attempt") -> bool:
         """Tell whether the two anchors are clearly different outlines."""
         pairs = zip(*(attempt.parts[0].fit.outlines().values() for attempt in (self, other)), strict=True)
         return bool(np.mean([overlap_error(one, two) for one, two in pairs]) > DIFFERENT)
 
 
-def attempted(request: Request, start: Start, bias: float) -> Attempt:
-    """Match by the default method, which is the best judge of where the object is."""
-    model, task = request.model, replace(request.task(start.scene), method=DEFAULT_METHOD, holds=())
+def attempted(request: Request, start: Start, bias: float, *, last: bool = False) -> Attempt:
+    """Match by the default method, which is the best judge of where the object is.
+
+    Only the `last` attempt may look for cover: most others are faint because they are in the wrong place.
+    """
+    model, task = request.model, request.task(start.scene)
+    task = replace(task, method=DEFAULT_METHOD, holds=(), hides_cover=last and task.hides_cover)
     parts = complete(model, task, start, lambda done, doing: request.progress(0.7 + 0.3 * done, doing))
     smallness = np.log(model.finder.least_radius_px / radius(parts[0].fit.marks))
     return Attempt(parts, bias, float(smallness.clip(0, 1)))
@@ -129,16 +142,18 @@ def rivals(request: Request, candidates: list[Candidate]) -> list[Attempt]:
 
 
 def consensus(request: Request, chosen: Attempt, attempts: list[Attempt]) -> Attempt:
-    """Match a lone part once more, from the mean of the attempts on it that may be as good as the chosen."""
-    best = chosen.parts[0].fit
-    marks, weights = [], []
-    for attempt in attempts:
-        fit = attempt.parts[0].fit
-        near = np.abs(fit.marks - best.marks).mean() < ALIKE * radius(best.marks)
-        if near and fit.scene.mirrored == best.scene.mirrored:
-            marks.append(fit.marks)
-            weights.append(np.exp(min(attempt.merit - chosen.merit, 0) / MERIT_NOISE))
-    return attempted(request, Start(best.scene, {0: np.average(marks, 0, weights)}), chosen.bias)
+    """Match a lone part once more, from the mean of the attempts on it that may be as good as the best.
+
+    What spoke for a start tells where the object is, but not which of its outlines is right.
+    """
+    same = [
+        replace(attempt, bias=chosen.bias) for attempt in attempts if attempt.is_near(chosen, SAME_OBJECT)
+    ]
+    best = max(same, key=lambda attempt: attempt.merit)
+    alike = [attempt for attempt in same if attempt.is_near(best, ALIKE)]
+    weights = [np.exp((attempt.merit - best.merit) / MERIT_NOISE) for attempt in alike]
+    marks = np.average([attempt.parts[0].fit.marks for attempt in alike], 0, weights)
+    return attempted(request, Start(best.parts[0].fit.scene, {0: marks}), best.bias, last=True)
 
 
 def same_place(one: Array, other: Array) -> bool:

@@ -27,6 +27,7 @@ class Task:
     settings: MatchSettings
     holds: tuple[Hold, ...] = ()
     cascade: bool = False
+    hides_cover: bool = False
 
     def holds_on(self, part: Part) -> tuple[Hold, ...]:
         """Return the pins of this part's outlines."""
@@ -79,7 +80,16 @@ def fit_part(task: Task, part: Part, scene: Scene, start: Marks) -> Fit:
     view, holds = scene.view(start), task.holds_on(part)
     if task.method == "raam-plus":
         hide_metal, patient = task.settings.metal != "off", task.cascade or bool(holds)
-        looks = raam_plus.search(task.nets, part, view, start, holds, hide_metal=hide_metal, patient=patient)
+        looks = raam_plus.search(
+            task.nets,
+            part,
+            view,
+            start,
+            holds,
+            hide_metal=hide_metal,
+            hide_cover=task.hides_cover,
+            patient=patient,
+        )
         path = [belief.marks for belief in looks.coarse + looks.fine]
         if holds:
             spread = at_marks(part, looks.fine[-1].unpinned_spread)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from napari_raam.core.appearance.net import EdgeNet
 from napari_raam.core.appearance.scene import View
+from napari_raam.core.matching.cover import is_faint, without_cover
 from napari_raam.core.matching.evidence import look
 from napari_raam.core.matching.pins import Hold
 from napari_raam.core.matching.plates import without_plates
@@ -50,29 +51,42 @@ def search(
     holds: tuple[Hold, ...],
     *,
     hide_metal: bool,
+    hide_cover: bool,
     patient: bool,
 ) -> Looks:
     """Look coarsely until the outline settles, then finely.
 
+    If the first look is faint, it is taken again with any cover hidden, and the clearer of the two stands.
     A plate along a bone has an edge much like the bone's. The first look tells the bone's grey values, and
     such a plate is hidden from the later ones.
     """
     posed, size = placed(part.shape.mean, start), radius(start)
+
+    def belief_on(seen: View, net: EdgeNet, before: Belief | None, coarser: Belief | None) -> Belief:
+        evidence = look(net, part, seen, before.marks if before else start)
+        trust = FINE_TRUST * float(evidence.information.mean()) if coarser else COARSE_TRUST
+        held = holds if before else early
+        return infer(part.shape, posed, evidence, trust, holds=held, before=before, coarser=coarser)
+
+    # A pin belongs to the nearest place on the outline. From afar, that takes a first look to tell.
+    early = tuple(hold for hold in holds if abs(start - hold.point).min() < ON_START * size)
     coarse, fine = list[Belief](), list[Belief]()
     most, spreads = (PATIENT_LOOKS, 0) if patient else (LOOKS, SETTLED_SPREAD)
     for net, beliefs, settled in zip(nets, (coarse, fine), SETTLED, strict=True):
-        seen, coarser = view.smoothed(net.ribbon.blur * size), coarse[-1] if coarse else None
+        blur, coarser = net.ribbon.blur * size, coarse[-1] if coarse else None
+        seen = view.smoothed(blur)
         while len(beliefs) < most:
             before = beliefs[-1] if beliefs else coarser
-            evidence = look(net, part, seen, before.marks if before else start)
-            # A pin belongs to the nearest place on the outline. From afar, that takes a first look to tell.
-            held = tuple(h for h in holds if before or abs(start - h.point).min() < ON_START * size)
-            trust = FINE_TRUST * float(evidence.information.mean()) if coarser else COARSE_TRUST
-            belief = infer(part.shape, posed, evidence, trust, holds=held, before=before, coarser=coarser)
+            belief = belief_on(seen, net, before, coarser)
+            if hide_cover and not before and is_faint(part, belief) and (bare := without_cover(view, size)):
+                other = belief_on(bare_seen := bare.smoothed(blur), net, None, None)
+                if other.support.mean() > belief.support.mean():
+                    view, seen, belief = bare, bare_seen, other
             beliefs.append(belief)
+            all_held = before is not None or early == holds
             if hide_metal and not before and (cleared := without_plates(part, view, belief.marks)):
-                view, seen = cleared, cleared.smoothed(net.ribbon.blur * size)
-            elif held == holds and _movement(part, belief) < max(settled, spreads * belief.spread.mean()):
+                view, seen = cleared, cleared.smoothed(blur)
+            elif all_held and _movement(part, belief) < max(settled, spreads * belief.spread.mean()):
                 break
     return Looks(tuple(coarse), tuple(fine))
 

@@ -39,7 +39,9 @@ class Request:
             Hold(pin.outline, *(complex(scene.inward(np.array(point))) for point in _points(pin)))
             for pin in self.pins
         )
-        return Task(self.model.nets, self.method, self.settings, holds, len(self.model.parts) > 1)
+        cascade = len(self.model.parts) > 1
+        hides_cover = not cascade and self.settings.metal != "off"
+        return Task(self.model.nets, self.method, self.settings, holds, cascade, hides_cover)
 
 
 def checked_request(
