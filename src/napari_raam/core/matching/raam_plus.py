@@ -22,10 +22,11 @@ ON_START = 0.08
 LOOKS, PATIENT_LOOKS = 2, 3
 """The most looks at each scale."""
 
-SETTLED, SETTLED_SPREAD = (0.012, 0.004), 0.4
-"""The looks at a scale stop early when the outline moves by less than this: in radii, and in its spreads.
+SETTLED = (0.012, 0.004)
+"""The looks at a scale stop early when the outline moves by less than this many radii.
 
-A patient search goes by the first alone.
+A vague edge gains little from another look. So unless the search is patient, they also stop when the outline
+moves by less than its spread minus twice this.
 """
 
 
@@ -71,7 +72,7 @@ def search(
     # A pin belongs to the nearest place on the outline. From afar, that takes a first look to tell.
     early = tuple(hold for hold in holds if abs(start - hold.point).min() < ON_START * size)
     coarse, fine = list[Belief](), list[Belief]()
-    most, spreads = (PATIENT_LOOKS, 0) if patient else (LOOKS, SETTLED_SPREAD)
+    most = PATIENT_LOOKS if patient else LOOKS
     for net, beliefs, settled in zip(nets, (coarse, fine), SETTLED, strict=True):
         blur, coarser = net.ribbon.blur * size, coarse[-1] if coarse else None
         seen = view.smoothed(blur)
@@ -84,9 +85,10 @@ def search(
                     view, seen, belief = bare, bare_seen, other
             beliefs.append(belief)
             all_held = before is not None or early == holds
+            vague = 0 if patient else belief.spread.mean() - 2 * settled
             if hide_metal and not before and (cleared := without_plates(part, view, belief.marks)):
                 view, seen = cleared, cleared.smoothed(blur)
-            elif all_held and _movement(part, belief) < max(settled, spreads * belief.spread.mean()):
+            elif all_held and _movement(part, belief) < max(settled, vague):
                 break
     return Looks(tuple(coarse), tuple(fine))
 
