@@ -3,7 +3,6 @@
 It knows no anatomy and is the same for every model. `training/cover_net.py` makes its weights.
 """
 
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -54,16 +53,17 @@ def features(pixels: Array) -> Array:
     return out
 
 
-def cover_odds(pixels: Array, weights: Mapping[str, Array] | None = None) -> Array:
+def cover_odds(pixels: Array) -> Array:
     """Return the log odds that each pixel is covered."""
     rows, cols = pixels.shape
     padded = np.pad(pixels, ((0, -rows % TILE), (0, -cols % TILE)), constant_values=np.nan)
-    odds = _through(weights or _weights(), 0, _folded(features(padded)[:, :, None], BLOCK))
+    odds = _through(0, _folded(features(padded)[:, :, None], BLOCK))
     return _unfolded(odds, BLOCK)[0, :rows, 0, :cols]
 
 
-def _through(weights: Mapping[str, Array], level: int, values: Array) -> Array:
+def _through(level: int, values: Array) -> Array:
     """Take (channels, rows, 1, cols) values through a level and all below it."""
+    weights = _weights()
 
     def run(way: str, distances: tuple[int, ...]) -> None:
         if distances:
@@ -73,7 +73,7 @@ def _through(weights: Mapping[str, Array], level: int, values: Array) -> Array:
     hidden = mixed(weights[f"entry{level}"], values) + weights[f"entry_biases{level}"][:, None, None, None]
     run("down", DISTANCES[level][0])
     if level + 1 < len(WIDTHS):
-        hidden += _unfolded(_through(weights, level + 1, _folded(np.maximum(hidden, 0), 2)), 2)
+        hidden += _unfolded(_through(level + 1, _folded(np.maximum(hidden, 0), 2)), 2)
     run("up", DISTANCES[level][1])
     return mixed(weights[f"exit{level}"], np.maximum(hidden, 0))
 

@@ -1,7 +1,7 @@
 """Hide opaque cover from the edge nets, where it leaves them little to go by.
 
 They see a thin strip, in which they cannot always tell which side of a rim is the anatomy. The cover net sees
-whole pieces. It takes longer than all looks together, so it is asked only when the edge shows faintly.
+whole pieces. It takes about as long as all looks together, so it is asked only when the edge shows faintly.
 """
 
 from dataclasses import replace
@@ -22,7 +22,7 @@ SURE = 1.0
 """The log odds from which a pixel is hidden. Hiding anatomy costs more than missing some cover."""
 
 LEAST_SHARE = 0.03
-"""Less cover than this share of the view is not worth beginning again for."""
+"""Less cover than this share of the view is not worth another look."""
 
 MARGIN = 0.015
 """What is visible is carried on for this many radii, since a ribbon loses that much beside a blind pixel."""
