@@ -3,7 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from napari_raam.core.appearance.channels import IN_NEGATIVE, channels
+from napari_raam.core.appearance.channels import IN_NEGATIVE
+from napari_raam.core.appearance.channels import channels as each_channel
+
+
+def channels(grey, gain):
+    return np.array(list(each_channel(grey, gain)))
 
 
 def ribbons(seed):

@@ -4,6 +4,7 @@ Nothing here depends on the film's exposure, and blind samples count as flat. St
 by position, so new ones go at the end.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import cv2
@@ -23,49 +24,52 @@ IN_NEGATIVE = np.array(len(BOUNDS) * [-1, -1, 1] + [1, -1, 1, 1, 1, -1, -1, 1, -
 CHANNELS = len(IN_NEGATIVE)
 
 
-def channels(grey: Array, gain: Array | float) -> Array:
-    """Turn (n, lines + 1, offsets + 1, stations) grey values into (CHANNELS, n, lines, offsets, stations).
+def channels(grey: Array, gain: Array | float) -> Iterator[Array]:
+    """Turn (n, lines + 1, offsets + 1, stations) grey values into (n, lines, offsets, stations) channels.
 
     Gradients are bounded here, before they are pooled, so that a metal edge cannot outshout a bone's.
+    The channels come one at a time, because together they would not fit the processor's cache.
     """
     rising, falling = grey[:, 1:, 1:] - grey[:, :-1, :-1], grey[:, :-1, 1:] - grey[:, 1:, :-1]
-    blind = np.isnan(rising + falling)
-    level = grey[:, 1:, 1:] + grey[:, :-1, :-1]
-    if any_blind := blind.any():
-        for values in (rising, falling, level):
-            np.putmask(values, blind, 0)
     across, along = rising + falling, rising - falling
+    blind, level = np.isnan(across), grey[:, 1:, 1:] + grey[:, :-1, :-1]
+    if any_blind := blind.any():
+        for values in (across, along, level):
+            values[blind] = 0
     size = np.sqrt(across * across + along * along)
     typical, middle = _typical(size, level)
     typical *= gain
-    out = np.empty((CHANNELS, *size.shape), np.float32)
-    for number, bound in enumerate(BOUNDS):
+    slopes = []
+    for bound in BOUNDS:
         weight = 1 / (size + bound * typical)
-        for kind, values in enumerate((across, along, size)):
-            np.multiply(values, weight, out=out[3 * number + kind])
-    direction, shade, hidden, flat, clear, clear_slope, clear_shade, seam, seam_slope = out[3 * len(BOUNDS) :]
-    np.subtract(out[3] * out[3], out[4] * out[4], out=direction)
+        slopes.append((across * weight, along * weight))
+        yield from slopes[-1]
+        yield size * weight
+    (sharp_slope, _), (slope, slope_along), _ = slopes
+    yield slope * slope - slope_along * slope_along
     level -= middle
-    np.divide(level, np.abs(level) + 40 * typical, out=shade)
+    shade = level / (np.abs(level) + 40 * typical)
     if any_blind:
-        np.putmask(shade, blind, 0)
-    hidden[:], flat[:] = blind, size < 0.2 * FLAT * typical
+        shade[blind] = 0
+    yield shade
+    yield blind.astype(np.float32)
+    yield (size < 0.2 * FLAT * typical).astype(np.float32)
     # Between pieces of cover, only what is neither flat nor abrupt can be anatomy.
     least, most = _of_three(np.minimum, size), _of_three(np.maximum, size)
     abrupt = np.minimum(most, 1000 * typical) * (1 / (ABRUPT * typical))
-    np.divide(2 * least, (least + FLAT * typical) * (1 + abrupt * abrupt), out=clear)
-    np.multiply(clear, out[3], out=clear_slope)
-    np.multiply(clear, shade, out=clear_shade)
+    yield (clear := 2 * least / ((least + FLAT * typical) * (1 + abrupt * abrupt)))
+    yield clear * slope
+    yield clear * shade
     # The rim of something pasted on is thinner than any edge that X-rays draw.
     around = _box_filter(size.shape[2]) @ size
-    np.divide(np.maximum(size - around, 0), around + 2 * typical, out=seam)
-    np.multiply(seam, out[0], out=seam_slope)
-    return out
+    yield (seam := (np.maximum(size, around) - around) / (around + 2 * typical))
+    yield seam * sharp_slope
 
 
 def _of_three(choose: np.ufunc, values: Array) -> Array:
     """Choose among each value and its two neighbours across the outline."""
-    chosen = values.copy()
+    chosen = np.empty_like(values)
+    chosen[:, :, 0] = values[:, :, 0]
     choose(values[:, :, 1:], values[:, :, :-1], out=chosen[:, :, 1:])
     choose(chosen[:, :, :-1], values[:, :, 1:], out=chosen[:, :, :-1])
     return chosen
@@ -84,7 +88,7 @@ def _typical(size: Array, level: Array) -> tuple[Array, Array]:
     count, lines, _, stations = size.shape
     patches = size[:, :, : size.shape[2] // 6 * 6].reshape(count, lines // 2, 2, -1, 6, stations)
     least = patches[:, :, :, :, ::2].min(axis=(2, 4)).reshape(count, -1)
-    floor = 0.004 * patches[:, :, 0, :, 0].mean(axis=(1, 2, 3))[:, None] + 1e-30
+    floor = patches[:, :, 0, :, 0].reshape(count, -1).sum(axis=1)[:, None] * (0.004 / least.shape[1]) + 1e-30
     weights = np.minimum(least / floor, 1) ** 2 + 1e-6
     weights /= weights.sum(axis=1, keepdims=True)
     typical = np.exp(np.vecdot(weights, np.log(least + 2 * floor)))

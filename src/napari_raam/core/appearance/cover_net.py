@@ -9,7 +9,7 @@ from importlib.resources import files
 import cv2
 import numpy as np
 
-from napari_raam.core.appearance.layers import Layer, forwards, mixed
+from napari_raam.core.appearance.layers import Layer, forwards, mixed, relu
 from napari_raam.core.types import Array
 
 BLOCK, FEATURES = 4, 4
@@ -73,9 +73,9 @@ def _through(level: int, values: Array) -> Array:
     hidden = mixed(weights[f"entry{level}"], values) + weights[f"entry_biases{level}"][:, None, None, None]
     run("down", DISTANCES[level][0])
     if level + 1 < len(WIDTHS):
-        hidden += _unfolded(_through(level + 1, _folded(np.maximum(hidden, 0), 2)), 2)
+        hidden += _unfolded(_through(level + 1, _folded(relu(hidden), 2)), 2)
     run("up", DISTANCES[level][1])
-    return mixed(weights[f"exit{level}"], np.maximum(hidden, 0))
+    return mixed(weights[f"exit{level}"], relu(hidden, hidden))
 
 
 def _folded(values: Array, side: int) -> Array:

@@ -28,7 +28,7 @@ def forwards(
     for layer, matrix, bias in zip(layers, weights, biases, strict=True):
         if tape is not None:
             tape.append(taps := np.empty_like(taps))
-        np.maximum(hidden, 0, out=taps[0])
+        relu(hidden, taps[0])
         hidden += _convolved(matrix, taps, layer)
         hidden += bias
 
@@ -53,6 +53,11 @@ def backwards(back: Array, layers: Sequence[Layer], weights: Array, tape: list[A
         taps[0] += change
     back[:] = taps[0]
     return by_weights, by_biases
+
+
+def relu(values: Array, out: Array | None = None) -> Array:
+    """Return the positive part. numpy compares with an array of zeros several times faster than with 0."""
+    return np.maximum(values, np.zeros(values.shape, values.dtype), out=out)
 
 
 def over_cells(values: Array) -> Array:

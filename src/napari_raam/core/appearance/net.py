@@ -1,12 +1,12 @@
 """The edge net: a small convolutional net that says where an outline's true edge crosses a ribbon."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from napari_raam.core.appearance.channels import IN_NEGATIVE
-from napari_raam.core.appearance.layers import backwards, forwards, mixed, over_cells, quarters
+from napari_raam.core.appearance.layers import backwards, forwards, mixed, over_cells, quarters, relu
 from napari_raam.core.appearance.ribbon import COARSE, FINE, Ribbon
 from napari_raam.core.shape.curves import interpolation
 from napari_raam.core.types import Array
@@ -72,14 +72,14 @@ class EdgeNet:
         """
         ribbon, count, last = self.ribbon, len(features), len(self.trunk) - 1
         biases = _at_stations(self.biases[outlines], ribbon.stations)
-        entry = self.entry * self._signs(outlines)
+        entry = self.entry * self._signs[outlines]
         entered = (entry @ features[:, : entry.shape[-1]]).reshape(count, WIDTH, ribbon.cells, -1)
         hidden = np.add(entered.transpose(1, 2, 0, 3), biases[0], order="C")
         forwards(hidden, LAYERS[:last], self.trunk[:last], biases[1:-1], tape)
         if len(self.inner):
             self._add_context(hidden, outlines, tape)
         forwards(hidden, LAYERS[last : last + 1], self.trunk[last:], biases[-1:], tape)
-        top = np.maximum(hidden.transpose(2, 0, 1, 3), 0, order="C").reshape(count, WIDTH, -1)
+        top = relu(hidden, hidden).transpose(2, 0, 1, 3).reshape(count, WIDTH, -1)
         if tape is not None:
             tape.append(top)
         by_knot = (self.heads[outlines] @ top).reshape(count, KNOTS, ribbon.fold, -1)
@@ -104,24 +104,26 @@ class EdgeNet:
         early = backwards(back, LAYERS[:last], self.trunk[:last], tape)
         by_entry = back.transpose(2, 0, 1, 3).reshape(count, WIDTH, -1) @ features.mT
         return context | {
-            "entry": (by_entry * self._signs(outlines)).sum(axis=0),
+            "entry": (by_entry * self._signs[outlines]).sum(axis=0),
             "trunk": np.concatenate([early[0], late[0]]),
             "biases": _at_knots(over_cells(back)[None], early[1], late[1]),
             "heads": by_knot @ top.mT,
         }
 
-    def _signs(self, outlines: Array) -> Array | int:
-        if not self.dark.any():
-            return 1
-        return np.where(self.dark[outlines, None, None], IN_NEGATIVE.repeat(2 * self.ribbon.fold), 1)
+    @cached_property
+    def _signs(self) -> Array:
+        signs = np.ones((len(self.heads), 1, self.entry.shape[1]), np.float32)
+        if self.dark.any():
+            signs[self.dark] = IN_NEGATIVE.repeat(2 * self.ribbon.fold)
+        return signs
 
     def _add_context(self, hidden: Array, outlines: Array, tape: list[Array] | None) -> None:
-        blocks = np.maximum(quarters(hidden), 0, order="C")
+        blocks = quarters(relu(hidden)).copy()
         inner = mixed(self.bridges[0], blocks)
         biases = _at_stations(self.inner_biases[outlines], inner.shape[-1])
         inner += biases[0]
         forwards(inner, LAYERS[: len(self.inner)], self.inner, biases[1:], tape)
-        np.maximum(inner, 0, out=inner)
+        relu(inner, inner)
         if tape is not None:
             tape += [blocks, inner]
         _add_to_blocks(hidden, mixed(self.bridges[1].T, inner))
@@ -165,7 +167,7 @@ def _add_to_blocks(hidden: Array, values: Array) -> None:
     corners = quarters(hidden)
     values = values.reshape(corners.shape)
     # One at a time, or numpy would run its inner loop over the two corners that are neighbours in memory.
-    for corner in np.ndindex(2, 2):
+    for corner in (0, 0), (0, 1), (1, 0), (1, 1):
         corners[corner] += values[corner]
 
 

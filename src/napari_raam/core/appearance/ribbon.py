@@ -61,10 +61,12 @@ class Ribbon:
 
     def features(self, grey: Array, gain: Array | float = 1.0) -> Array:
         """Turn (n, lines + 1, offsets + 1, stations) grey values into (n, features, cells * stations)."""
-        count, out = len(grey), channels(grey, gain)
-        pooled = _pooling(self.lines) @ out.reshape(CHANNELS, count, self.lines, -1)
-        pooled = pooled.reshape(CHANNELS, count, 2, self.cells, self.fold, self.stations)
-        return pooled.transpose(1, 0, 2, 4, 3, 5).reshape(count, -1, self.cells * self.stations)
+        count, pooling = len(grey), _pooling(self.lines)
+        pooled = np.empty((CHANNELS, count, 2, len(self.offsets) * self.stations), np.float32)
+        for out, channel in zip(pooled, channels(grey, gain), strict=True):
+            np.matmul(pooling, channel.reshape(count, self.lines, -1), out=out)
+        by_cell = pooled.reshape(CHANNELS, count, 2, self.cells, self.fold, self.stations)
+        return by_cell.transpose(1, 0, 2, 4, 3, 5).reshape(count, -1, self.cells * self.stations)
 
     @property
     def feature_count(self) -> int:

@@ -1,7 +1,7 @@
 """One look along the outlines: what an edge net makes of the film there."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from napari_raam.core.appearance.net import EdgeNet
 from napari_raam.core.appearance.ribbon import Ribbon
 from napari_raam.core.appearance.scene import View
 from napari_raam.core.model import Part
-from napari_raam.core.shape.curves import radius
+from napari_raam.core.shape.curves import interpolation, radius
 from napari_raam.core.types import Array, Marks
 
 
@@ -60,13 +60,7 @@ def at_marks(part: Part, values: Array) -> Array:
     """Interpolate the stations' values at the marks."""
     counts = part.shape.layout.counts
     by_outline = values.reshape(len(counts), -1)
-    places = np.linspace(0, 1, by_outline.shape[1] + 1)
-    return np.concatenate(
-        [
-            np.interp(np.arange(count) / count, places, np.append(own, own[0]))
-            for count, own in zip(counts, by_outline, strict=True)
-        ]
-    )
+    return np.concatenate([_between(len(own), n) @ own for n, own in zip(counts, by_outline, strict=True)])
 
 
 def at_stations(part: Part, ribbon: Ribbon, values: Array) -> Array:
@@ -74,3 +68,8 @@ def at_stations(part: Part, ribbon: Ribbon, values: Array) -> Array:
     spans = part.shape.layout.slices.values()
     places = [s.start + np.arange(ribbon.stations) * (s.stop - s.start) // ribbon.stations for s in spans]
     return values[np.concatenate(places)]
+
+
+@lru_cache
+def _between(stations: int, marks: int) -> Array:
+    return interpolation(stations, np.arange(marks) / marks)

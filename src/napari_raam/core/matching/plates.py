@@ -21,6 +21,8 @@ WHITER = 0.7
 NEAR, LEAST_LENGTH = 0.06, 1.0
 """A plate stays this near the outline for this long, in radii."""
 
+_ACROSS = np.linspace(-NEAR, NEAR, 5)[:, None]
+
 
 def without_plates(part: Part, view: View, marks: Marks) -> View | None:
     """Blind all that is far whiter than the part at these marks, or return None if no plate is among it."""
@@ -31,9 +33,10 @@ def without_plates(part: Part, view: View, marks: Marks) -> View | None:
     offset, gain = rough_alignment(grey, appearance.texture.mean)
     limit = offset + gain * (float(appearance.texture.mean.max()) + WHITER)
     outwards = layout.outwards(marks)
-    beside = marks + np.exp(1j * np.angle(outwards)) * (NEAR * size * np.linspace(-1, 1, 5))[:, None]
+    beside = marks + np.exp(1j * np.angle(outwards)) * (size * _ACROSS)
     white, lengths = (view.sample(beside) > limit).max(axis=0), np.abs(outwards) / (2 * size)
-    if all(_longest_run(white[span], lengths[span]) < LEAST_LENGTH for span in layout.slices.values()):
+    runs = (_longest_run(white[span], lengths[span]) for span in layout.slices.values() if white[span].any())
+    if max(runs, default=0) < LEAST_LENGTH:
         return None
     metal = cv2.dilate((view.pixels > limit).view(np.uint8), None)
     return replace(view, pixels=np.where(metal, np.nan, view.pixels))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import blas, block_diag, lapack
 
 from napari_raam.core.appearance.ribbon import Ribbon
 from napari_raam.core.matching.evidence import Evidence
@@ -111,8 +111,7 @@ def infer(
         total[:count] += precision
         targets[:count] += pull
         targets /= total
-        factor = lapack.spotrf((covariance + np.diag(1 / total.astype("f4"))).T, lower=1, overwrite_a=1)[0]
-        root = lapack.strtri(factor, lower=1, overwrite_c=1)[0]
+        root = _inverse_factor(covariance, 1 / total)
         forces, stiffness = root @ (targets - expected).astype("f4") @ root, np.vecdot(root.T, root.T)
         # What all other stations say of each: the leave-one-out formulas of a Gaussian process.
         others_mean = (targets - forces / stiffness)[:count]
@@ -131,6 +130,20 @@ def infer(
         evidence.feet + evidence.normals * (size * pull / precision),
         precision,
     )
+
+
+def _inverse_factor(covariance: Array, noise: Array) -> Array:
+    """Return the inverse of the Cholesky factor of a covariance with this noise on its diagonal."""
+    both = covariance.copy()
+    both.ravel()[:: len(both) + 1] += noise
+    factor = lapack.spotrf(both.T, lower=1, overwrite_a=1, clean=0)[0]
+    # Solving for the identity is three times quicker than LAPACK's own inverse.
+    return blas.strsm(1, factor, _identity(len(both)), lower=1)
+
+
+@lru_cache(maxsize=16)
+def _identity(size: int) -> Array:
+    return np.eye(size, dtype=np.float32, order="F")
 
 
 def _variance(root: Array, precision: Array) -> Array:

@@ -53,8 +53,11 @@ class Layout:
 
     def outwards(self, marks: Marks) -> Marks:
         """Return vectors that point out of the outline, as long as the gap between each mark's neighbours."""
-        chords = marks[..., self.following] - marks[..., self.preceding]
-        return -1j * np.asarray(self.windings)[self.owners] * chords
+        return self._quarter_turns * (marks.take(self.following, -1) - marks.take(self.preceding, -1))
+
+    @cached_property
+    def _quarter_turns(self) -> Marks:
+        return -1j * np.asarray(self.windings)[self.owners]
 
     def indices(self, names: tuple[str, ...]) -> Array:
         """Return the indices of these outlines' marks."""
