@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 from hypothesis import given
@@ -60,6 +62,20 @@ def test_cover_is_looked_for_only_where_the_edge_is_faint(model, clean, monkeypa
     assert not asked
     raam.match(model, covered, start=start)
     assert len(asked) == 1
+
+
+def test_a_faint_edge_hints_at_cover_only_with_abrupt_steps_or_if_it_is_very_faint(model, clean):
+    film, truth = clean
+    part, marks = model.parts[0], truth[model.names[0]] @ [1, 1j]
+
+    def suspect(pixels, share):
+        first = SimpleNamespace(support=share * part.calibration.clean_support, marks=marks)
+        return cover.may_be_covered(part, View(pixels.astype("f4"), (1, 1), (0, 0)), first)
+
+    covered = under_discs(film.pixels, 4)[0]
+    assert [suspect(film.pixels, share) for share in (0.2, 0.3, 0.9)] == [True, False, False]
+    assert [suspect(covered, share) for share in (0.2, 0.3, 0.9)] == [True, True, False]
+    assert not suspect(np.full(film.pixels.shape, np.nan), 0.3)
 
 
 def test_the_clearer_first_look_stands(model, clean, monkeypatch):

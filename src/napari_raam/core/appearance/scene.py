@@ -29,11 +29,14 @@ class View:
     scale: tuple[float, float]
     offset: tuple[float, float]
 
+    def places(self, points: Marks) -> tuple[Array, Array]:
+        """Return the rows and the columns of `pixels` at which points lie."""
+        rows = points.real.astype(np.float32, copy=False) * self.scale[0] + self.offset[0]
+        return rows, points.imag.astype(np.float32, copy=False) * self.scale[1] + self.offset[1]
+
     def sample(self, points: Marks, border: int = cv2.BORDER_CONSTANT) -> Array:
         """Read grey values by bilinear interpolation; NaN where the scene is blind."""
-        grid = points.reshape(-1, points.shape[-1])
-        rows = grid.real.astype(np.float32, copy=False) * self.scale[0] + self.offset[0]
-        cols = grid.imag.astype(np.float32, copy=False) * self.scale[1] + self.offset[1]
+        rows, cols = self.places(points.reshape(-1, points.shape[-1]))
         values = cv2.remap(self.pixels, cols, rows, cv2.INTER_LINEAR, borderMode=border, borderValue=np.nan)
         return values.reshape(points.shape)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from napari_raam.core.appearance.net import EdgeNet
 from napari_raam.core.appearance.scene import View
-from napari_raam.core.matching.cover import is_faint, without_cover
+from napari_raam.core.matching.cover import may_be_covered, without_cover
 from napari_raam.core.matching.evidence import look
 from napari_raam.core.matching.pins import Hold
 from napari_raam.core.matching.plates import without_plates
@@ -57,7 +57,7 @@ def search(
 ) -> Looks:
     """Look coarsely until the outline settles, then finely.
 
-    If the first look is faint, it is taken again with any cover hidden, and the clearer of the two stands.
+    If the first look hints at cover, it is taken again with that hidden, and the clearer of the two stands.
     A plate along a bone has an edge much like the bone's. The first look tells the bone's grey values, and
     such a plate is hidden from the later ones.
     """
@@ -79,7 +79,8 @@ def search(
         while len(beliefs) < most:
             before = beliefs[-1] if beliefs else coarser
             belief = belief_on(seen, net, before, coarser)
-            if hide_cover and not before and is_faint(part, belief) and (bare := without_cover(view, size)):
+            suspect = hide_cover and not before and may_be_covered(part, view, belief)
+            if suspect and (bare := without_cover(view, size)):
                 other = belief_on(bare_seen := bare.smoothed(blur), net, None, None)
                 if other.support.mean() > belief.support.mean():
                     view, seen, belief = bare, bare_seen, other
