@@ -25,7 +25,11 @@ PRESENT, CASCADE_PRESENT, CONVINCING = 0.42, 0.31, 0.57
 FAINTLY_PRESENT, BENDING_COST, SMALLNESS_COST = 0.16, 0.026, 0.15
 """A lone part is also there if this much presence is left after these costs."""
 
-MISFIT_COST = 0.06
+MISFIT_COST, SAME_OBJECT_MISFIT_COST = 0.06, 0.2
+"""What the log of the texture's misfit costs.
+
+Cover raises it, so between objects it tells little. All outlines of one object lie under the same cover.
+"""
 
 NEAR_TIE, MOST_RIVALS = 0.5, 4
 """Up to this many candidates, whose scores are within this of the best, are matched in full."""
@@ -79,13 +83,16 @@ class Attempt:
         return self.presence > min(PRESENT, FAINTLY_PRESENT + costs)
 
     @cached_property
+    def log_misfit(self) -> float:
+        """The log of how far the anchor's texture is from the examples', as a share of the cut-off."""
+        anchor = self.parts[0]
+        misfit = next(iter(anchor.judgements.values())).misfit / anchor.fit.part.calibration.misfit_cutoff
+        return float(np.log(np.nan_to_num(misfit, nan=1.0) + 1e-3))
+
+    @property
     def merit(self) -> float:
         """What ranks attempts on one film. The texture tells apart outlines whose edges are equally clear."""
-        misfit = (
-            next(iter(self.parts[0].judgements.values())).misfit
-            / self.parts[0].fit.part.calibration.misfit_cutoff
-        )
-        return self.presence - MISFIT_COST * float(np.log(np.nan_to_num(misfit, nan=1.0) + 1e-3))
+        return self.presence - MISFIT_COST * self.log_misfit
 
     @cached_property
     def hull(self) -> Array:
@@ -149,9 +156,10 @@ def consensus(request: Request, chosen: Attempt, attempts: list[Attempt]) -> Att
     same = [
         replace(attempt, bias=chosen.bias) for attempt in attempts if attempt.is_near(chosen, SAME_OBJECT)
     ]
-    best = max(same, key=lambda attempt: attempt.merit)
+    merits = {attempt: attempt.presence - SAME_OBJECT_MISFIT_COST * attempt.log_misfit for attempt in same}
+    best = max(same, key=merits.__getitem__)
     alike = [attempt for attempt in same if attempt.is_near(best, ALIKE)]
-    weights = [np.exp((attempt.merit - best.merit) / MERIT_NOISE) for attempt in alike]
+    weights = [np.exp((merits[attempt] - merits[best]) / MERIT_NOISE) for attempt in alike]
     marks = np.average([attempt.parts[0].fit.marks for attempt in alike], 0, weights)
     return attempted(request, Start(best.parts[0].fit.scene, {0: marks}), best.bias, last=True)
 
