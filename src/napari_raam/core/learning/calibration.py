@@ -26,8 +26,8 @@ USUAL_WEIGHTS = np.array([1.8, 0.5, -0.33, -0.7, 0.12, 0.03])
 FIRMNESS = np.array([0.0, 8.0, 20.0, 0.5, 15.0, 15.0])
 """How many trials' worth of evidence stands behind each of those weights."""
 
-BAND_SHARE = 0.9
-"""The share of the trials' marks inside the band."""
+BAND_SHARE = 0.91
+"""The share of the trials' marks inside the 90% band. New films stray a little further than the trials."""
 
 TRIAL_RADIUS = 64
 KINDS = ("clean", "covered", "covered", "lost")

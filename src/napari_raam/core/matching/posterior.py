@@ -23,7 +23,7 @@ DOUBT = 0.25
 SWEEPS = (3, 2)
 """The rounds of propagation in a first look and in a later one, which begins with a good guess."""
 
-CARRIED = 0.7
+CARRIED = 0.35
 """The weight that coarse evidence keeps in a fine look."""
 
 

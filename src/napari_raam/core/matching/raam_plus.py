@@ -13,7 +13,7 @@ from napari_raam.core.model import Part
 from napari_raam.core.shape.curves import placed, radius
 from napari_raam.core.types import Marks
 
-COARSE_TRUST, FINE_TRUST = 0.29, 0.5
+COARSE_TRUST, FINE_TRUST = 0.29, 0.55
 """What a station's evidence counts for. The fine evidence counts for more when all of it is clear."""
 
 ON_START = 0.08
