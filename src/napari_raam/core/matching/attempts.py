@@ -25,10 +25,10 @@ PRESENT, CASCADE_PRESENT, CONVINCING = 0.42, 0.31, 0.57
 FAINTLY_PRESENT, BENDING_COST, SMALLNESS_COST = 0.16, 0.026, 0.15
 """A lone part is also there if this much presence is left after these costs."""
 
-MISFIT_COST, SAME_OBJECT_MISFIT_COST = 0.06, 0.2
-"""What the log of the texture's misfit costs.
+MISFIT_COST, UNCOVERED_MISFIT_COST = 0.06, 0.3
+"""What the log of the texture's misfit costs: as a rule, and among outlines of an object that looks clean.
 
-Cover raises it, so between objects it tells little. All outlines of one object lie under the same cover.
+Under cover, the higher cost would favour an outline that merely avoids the cover.
 """
 
 NEAR_TIE, MOST_RIVALS = 0.5, 4
@@ -156,7 +156,8 @@ def consensus(request: Request, chosen: Attempt, attempts: list[Attempt]) -> Att
     same = [
         replace(attempt, bias=chosen.bias) for attempt in attempts if attempt.is_near(chosen, SAME_OBJECT)
     ]
-    merits = {attempt: attempt.presence - SAME_OBJECT_MISFIT_COST * attempt.log_misfit for attempt in same}
+    cost = UNCOVERED_MISFIT_COST if chosen.log_misfit < 0 else MISFIT_COST
+    merits = {attempt: attempt.presence - cost * attempt.log_misfit for attempt in same}
     best = max(same, key=merits.__getitem__)
     alike = [attempt for attempt in same if attempt.is_near(best, ALIKE)]
     weights = [np.exp((merits[attempt] - merits[best]) / MERIT_NOISE) for attempt in alike]
