@@ -10,6 +10,7 @@ from functools import cache, partial
 
 import numpy as np
 from common import cases, table
+from skimage.draw import polygon2mask
 
 import napari_raam as raam
 from napari_raam.core.shape.curves import as_points
@@ -18,13 +19,31 @@ from napari_raam.core.shape.scores import distances_to_curve
 
 SEEDS = (0, 1)
 AUTO_PATTERNS = ("none", "metal", "p3")
-cases.polygon2mask = lambda shape, points: fill(points, shape)  # the same pixels, many times sooner
+TRUE_MASKS = {}
+
+
+def mask(shape, points):
+    """Return the benchmark's own pixels, many times sooner.
+
+    `fill` differs only where an outline runs exactly through pixel centres, as the true ones do.
+    """
+    true = TRUE_MASKS.get((shape, points.tobytes()))
+    return fill(points, shape) if true is None else true
+
+
+@cache
+def remember_true_masks(data):
+    for image, outlines in zip(*cases.load(cases.DATA / data)[2:], strict=True):
+        for points in outlines.values():
+            TRUE_MASKS[image.shape, points.tobytes()] = polygon2mask(image.shape, points)
+    cases.polygon2mask = mask
 
 
 @cache
 def folds(data, examples=None, effort="normal"):
     """Return (model, cases) for each fold and seed."""
     found, models = [], {}
+    remember_true_masks(data)
 
     def train(images, outlines, _marks):
         key = tuple(image.tobytes() for image in images)
